@@ -1,0 +1,1 @@
+"""Differential item functioning: detectors, magnitudes and Monte Carlo studies."""

@@ -1,0 +1,1 @@
+"""The built-in detectors. Module `name` holds the function `name(analysis, **options)`."""

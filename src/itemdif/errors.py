@@ -1,0 +1,19 @@
+"""The errors that itemdif raises on purpose. Any other exception is a bug."""
+
+
+class InputError(ValueError):
+    """Something that the user gave is wrong. The message says where, what, and how to mend it."""
+
+    @classmethod
+    def listing(cls, source: str, problems: list[str]) -> "InputError":
+        """One error for all the problems of a file, so that the user mends them in one go."""
+        count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"
+        return cls("\n".join([f"{source} has {count}.", *(f"  - {problem}" for problem in problems)]))
+
+
+class ConfigError(InputError):
+    """A study file is wrong."""
+
+
+class FitError(RuntimeError):
+    """These data cannot support a model. Studies count such failures, and reports give the reason."""

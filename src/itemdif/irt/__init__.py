@@ -1,0 +1,1 @@
+"""Item response theory: curves, multi-group estimation and its information."""

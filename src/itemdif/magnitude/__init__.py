@@ -1,0 +1,1 @@
+"""Pretrained estimates of the size of DIF."""

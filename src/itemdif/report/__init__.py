@@ -1,0 +1,1 @@
+"""Tables, figures and pages. They draw and format, and compute no statistics."""

@@ -1,0 +1,1 @@
+"""Monte Carlo studies: from a study file to summary tables."""
