@@ -1,0 +1,93 @@
+"""The rows of the multi-group design's item, group and booklet tables."""
+
+import re
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+_CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+_STEP = re.compile(r"step_?\d+")
+
+
+class _Row(BaseModel):
+    """Takes a row as a study file gives it, or as the text cells of a table file. The first field is its name."""
+
+    model_config = _CONFIG
+    synonyms: ClassVar[dict[str, str]]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_cells(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        label = next(iter(cls.model_fields))
+        row = {}
+        for heading, cell in given.items():
+            column = str(heading).replace(" ", "_")
+            column = cls.synonyms.get(column, column)
+            if column in row:
+                raise ValueError(f"two columns give {column}. Keep one")
+            if column == label or not isinstance(cell, str):
+                row[column] = cell
+            elif cell != "NA":
+                row[column] = _plain(cell, column)
+        if steps := sorted(filter(_STEP.fullmatch, row), key=lambda column: (len(column), column)):
+            row["steps"] = [row.pop(column) for column in steps]
+        return row
+
+
+def _plain(cell: str, column: str) -> str:
+    if column == "model":
+        return cell.upper().replace("RASCH", "1PL")
+    if column == "n":  # A count has no decimals, so a mark before three digits groups thousands.
+        return re.sub(r"[,.\s'](?=\d{3}\b)", "", cell)
+    return cell.replace(",", ".").replace("−", "-")
+
+
+class Item(_Row):
+    """A row of the item table, with D = 1."""
+
+    synonyms = {"name": "item", "slope": "a", "discrimination": "a", "difficulty": "b", "guessing": "c"}
+
+    item: str = Field(description="The item's name.")
+    model: Literal["1PL", "2PL", "3PL", "GPCM"] | None = Field(
+        None, description="The model that detectors fit. By default it is GPCM with steps, 3PL with c, and else 2PL."
+    )
+    a: float = Field(1.0, gt=0, description="The slope.")
+    b: float = Field(description="The difficulty.")
+    c: float = Field(0.0, ge=0, lt=1, description="The lower asymptote of a 3PL item.")
+    steps: tuple[float, ...] = Field(
+        (), description="A GPCM item's step difficulties less b. In a table file, the columns step1, step2 and so on."
+    )
+
+    @model_validator(mode="after")
+    def _model_fits_parameters(self) -> Self:
+        self.model = self.model or ("GPCM" if self.steps else "3PL" if self.c else "2PL")
+        if self.c and self.model != "3PL":
+            raise ValueError(f"{self.item!r} has c = {self.c}, but is {self.model}. Set c to 0 or the model to 3PL")
+        if (self.model == "GPCM") != bool(self.steps) or len(self.steps) == 1:
+            raise ValueError(f"{self.item!r}: a GPCM item needs two or more steps, and other items have none")
+        return self
+
+
+class Group(_Row):
+    """A row of the group table. Abilities are normal, on the scale of the item table."""
+
+    synonyms = {"name": "group", "country": "group", "size": "n", "deff": "design_effect"}
+
+    group: str = Field(description="The group's name.")
+    n: int = Field(gt=0, description="The number of people.")
+    mean: float = Field(0.0, description="The mean ability.")
+    sd: float = Field(1.0, gt=0, description="The standard deviation of ability.")
+    design_effect: float = Field(1.0, gt=0, description="Draw n divided by this many people: the effective sample.")
+
+
+class Booklet(BaseModel):
+    """A test form."""
+
+    model_config = _CONFIG
+
+    items: tuple[str, ...] = Field(min_length=1, description="The names of its items.")
+    shares: dict[str, Annotated[float, Field(ge=0)]] | None = Field(
+        None, description="For each group that gets it, how many of its people do, on any scale. By default 1 for all."
+    )
