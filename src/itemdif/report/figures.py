@@ -1,0 +1,85 @@
+"""The look of every figure, and its ways out: PNG, PDF and inline SVG."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from markupsafe import Markup
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.rcsetup import cycler
+
+COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#8C6D31", "#7B61B3", "#666666")
+"""Mostly Okabe and Ito's colours, which stay apart for colour-blind readers."""
+ACCENT = "#D03B00"
+INK = "#222222"
+SHADE = "#E9EDF1"
+
+_CJK_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "PingFang SC", "Microsoft YaHei", "Yu Gothic")
+_OTHER_FONTS = ("Malgun Gothic", "Noto Sans Devanagari", "Noto Sans Thai", "Arial Unicode MS")
+
+
+@contextmanager
+def figure(width: float, height: float, **options: Any) -> Iterator[Figure]:
+    """A figure of this size in inches. Draw and save it inside the block, where dollar signs are plain text."""
+    with matplotlib.rc_context(_style()):
+        yield Figure((width, height), **options)
+
+
+def png(figure: Figure, dpi: int = 130) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=dpi, metadata={"Software": None})
+    return buffer.getvalue()
+
+
+def svg(figure: Figure) -> Markup:
+    """The figure as an element of a page. Its labels stay text, which the reader's browser sets in its own fonts."""
+    buffer = io.StringIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    text = buffer.getvalue()
+    # Matplotlib's one style rule would apply to the whole page; base.html has it for figures alone.
+    return Markup(re.sub(r"<style.*?</style>", "", text[text.index("<svg") :], count=1, flags=re.DOTALL))
+
+
+def save(figure: Figure, stem: Path) -> bytes:
+    """Write `stem`.png and `stem`.pdf, the same bytes for the same figure, and return the PNG."""
+    image = png(figure)
+    figure.set_layout_engine("none")  # The PDF reuses the layout, which costs as much as the drawing.
+    figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+    Path(f"{stem}.png").write_bytes(image)
+    return image
+
+
+@cache
+def _style() -> dict[Any, Any]:
+    installed = {font.name for font in fontManager.ttflist}
+    fallbacks = [name for name in _CJK_FONTS if name in installed][:1]
+    fallbacks += [name for name in _OTHER_FONTS if name in installed]
+    return {
+        "text.parse_math": False,
+        "text.usetex": False,
+        "font.family": ["DejaVu Sans", *fallbacks, "sans-serif"],
+        "font.size": 8.5,
+        "axes.titlesize": 9,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.edgecolor": "#888888",
+        "axes.prop_cycle": cycler(color=COLORS),
+        "xtick.color": "#888888",
+        "ytick.color": "#888888",
+        "xtick.labelcolor": INK,
+        "ytick.labelcolor": INK,
+        "lines.linewidth": 1.2,
+        "lines.markersize": 4,
+        "legend.frameon": False,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "itemdif",
+    }

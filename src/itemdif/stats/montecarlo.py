@@ -1,0 +1,41 @@
+"""Estimates over replications, with their Monte Carlo errors.
+
+The items of one data set share people, fits and anchors, so replications are the only independent units.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from itemdif.data import Array
+
+
+class Estimate(NamedTuple):
+    value: float
+    se: float
+    """NaN with fewer than two replications."""
+
+    def root(self) -> "Estimate":
+        """The square root, by the delta method: RMSE from a mean squared error."""
+        value = math.sqrt(self.value)
+        return Estimate(value, self.se / (2 * value) if value else self.se)
+
+
+def pooled_mean(totals: Array, counts: Array) -> Estimate:
+    """The mean over items, from each replication's total and number of items, with the error of a ratio estimator."""
+    totals, counts = totals[counts > 0], counts[counts > 0]
+    n = len(counts)
+    if not n:
+        return Estimate(math.nan, math.nan)
+    mean = float(totals.sum() / counts.sum())
+    variance = np.square(totals - mean * counts).sum() * n / (n - 1) if n > 1 else math.nan
+    return Estimate(mean, math.sqrt(variance) / float(counts.sum()))
+
+
+def mean_of_cells(values: Array, errors: Array) -> Estimate:
+    """The plain mean of independent estimates, such as one rate in several conditions. NaN values are left out."""
+    known = ~np.isnan(values)
+    if not known.any():
+        return Estimate(math.nan, math.nan)
+    return Estimate(float(values[known].mean()), math.sqrt(np.square(errors[known]).sum()) / int(known.sum()))

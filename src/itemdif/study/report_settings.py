@@ -1,0 +1,30 @@
+"""The `report` block of a study file. Changing it reruns no simulation."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+
+class ReportSettings(BaseModel):
+    """What the report shows."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    layout: Literal["factors", "multigroup_paper", "mdif_paper", "planning"] = Field(
+        "factors",
+        description="factors: tables and figures of whatever varies. multigroup_paper and mdif_paper: also that paper's "
+        "tables and figures, beside its published values. planning: power curves over focal, dif_size and sample_scale.",
+    )
+    x: str | None = Field(
+        None, description="The factor on the horizontal axis. By default, the numeric factor with the most levels."
+    )
+    band: tuple[float, float] = Field((0.01, 0.09), description="The acceptable range of Type I error.")
+    ours: tuple[str, ...] = Field(("score",), description="The methods to mark as ours, not from a paper.")
+    target_power: float = Field(0.8, ge=0.3, le=0.99, description="The power that a planning report plans for.")
+
+    @field_validator("band")
+    @classmethod
+    def _is_a_range(cls, band: tuple[float, float]) -> tuple[float, float]:
+        if not 0 <= band[0] < band[1] <= 1:
+            raise ValueError("give the lower limit and then the upper, both between 0 and 1")
+        return band
