@@ -1,0 +1,166 @@
+"""A table as text cells, whatever it was saved as. Each column keeps small codes and its distinct cells once."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+
+import numpy as np
+
+from itemdif.data import Array
+
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
+_WHOLE = re.compile(r"(-?\d+)[.,](0{1,2}|0{4,})")
+_BLANKS = frozenset({"", "na", "n/a", "nan", "null", "none", ".", "#n/a", "#null!", "<na>"})
+_DECIMAL_COMMA = re.compile(r"[-+]?(\d*|\d{1,3}(\.\d{3})+)(,\d+(e[-+]?\d+)?)?")
+_THOUSANDS_COMMA = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+
+
+def text_of(value: object) -> str:
+    """A cell as tidy text: no stray spaces or invisible marks, and a stored 1.0 is `1`."""
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else str(int(value)) if float(value).is_integer() else repr(float(value))
+    if isinstance(value, bool | np.bool_):
+        return "TRUE" if value else "FALSE"
+    return "" if value is None else " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", str(value))).split())
+
+
+def whole(text: str) -> str:
+    """`1` for `1.0` or `1,00`. Three zeros could be a thousand, so they stay."""
+    return match[1] if (match := _WHOLE.fullmatch(text)) else text
+
+
+def key_of(text: str) -> str:
+    """What two spellings of one name share: they may differ in case, spaces, width and a closing `.0` or period."""
+    return whole("".join(unicodedata.normalize("NFKC", text_of(text)).casefold().split())).rstrip(".")
+
+
+def is_blank(text: str) -> bool:
+    """Whether this is how some program writes an empty cell."""
+    return text.casefold() in _BLANKS
+
+
+def position_of(name: str, names: Sequence[str]) -> int | None:
+    """Where `name` stands: spelled exactly so, or else the only one that is spelled like it."""
+    if name in names:
+        return names.index(name)
+    alike = [at for at, other in enumerate(names) if key_of(other) == key_of(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """Names in quotes, cut short where there are many."""
+    quoted = [f'"{name}"' for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+
+
+def did_you_mean(name: str, names: Sequence[str]) -> str:
+    """A sentence with the nearest of `names`, or nothing."""
+    by_key = {key_of(other): other for other in names}
+    return "".join(f' Did you mean "{by_key[near]}"?' for near in get_close_matches(key_of(name), by_key, n=1))
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Consecutive cells of a column: `labels[codes]`."""
+
+    codes: Array
+    labels: Array
+
+    @classmethod
+    def of(cls, codes: Array, labels: Sequence[str]) -> "Piece":
+        return cls(codes.astype(np.min_scalar_type(len(labels))), np.array(labels, np.dtypes.StringDType()))
+
+
+@dataclass(eq=False)
+class Column:
+    """One column. Its pieces are joined on first use, so a column that nobody asks for costs little."""
+
+    name: str
+    pieces: list[Piece]
+    decimal_comma: bool = False
+    """Whether the file's form shows that 1,234 is a little more than one."""
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    """SPSS's value labels."""
+    undefined: frozenset[str] = frozenset()
+    """SPSS's user-missing codes."""
+
+    @cached_property
+    def _joined(self) -> tuple[Array, list[str]]:
+        index: dict[str, int] = {}
+        maps = [[index.setdefault(text_of(cell), len(index)) for cell in part.labels.tolist()] for part in self.pieces]
+        kind = np.min_scalar_type(len(index))
+        codes = [np.array(to, kind)[part.codes] for to, part in zip(maps, self.pieces, strict=True)]
+        return np.concatenate([np.empty(0, kind), *codes]), list(index)
+
+    @property
+    def codes(self) -> Array:
+        """(rows,) positions in `labels`."""
+        return self._joined[0]
+
+    @property
+    def labels(self) -> list[str]:
+        """The distinct cells. An empty cell is ""."""
+        return self._joined[1]
+
+    @cached_property
+    def counts(self) -> Array:
+        """(labels,) how many rows hold each."""
+        return np.bincount(self.codes, minlength=len(self.labels))
+
+    @property
+    def variety(self) -> int:
+        """Roughly how many distinct cells there are, at no cost."""
+        return max((len(piece.labels) for piece in self.pieces), default=0)
+
+    def text(self) -> list[str]:
+        return [self.labels[code] for code in self.codes]
+
+    def numbers(self) -> Array:
+        """(rows,) floats. NaN marks a cell that is no number, or that could be two, such as a lone 1,234."""
+        return numbers_of(self.labels, self.decimal_comma)[self.codes]
+
+
+def numbers_of(labels: Sequence[str], decimal_comma: bool = False) -> Array:
+    """The numbers in the cells of one column, whose other cells tell a decimal comma from a thousands comma."""
+    texts = ["".join(unicodedata.normalize("NFKC", text).lower().split()).replace("−", "-") for text in labels]
+    commas = [text for text in texts if "," in text]
+    thousands = [text for text in commas if _THOUSANDS_COMMA.fullmatch(text)]
+    if any(text.count(",") > 1 for text in thousands) or (commas == thousands and any("." in text for text in texts)):
+        texts = [text.replace(",", "") if _THOUSANDS_COMMA.fullmatch(text) else text for text in texts]
+    elif commas and (decimal_comma or commas != thousands):
+        texts = [text.replace(".", "").replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text for text in texts]
+    return np.array([_number(text) for text in texts], float)
+
+
+def _number(text: str) -> float:
+    try:
+        return math.nan if "_" in text or math.isinf(value := float(text)) else value
+    except ValueError:
+        return math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    source: str
+    """What to call the table in a message."""
+    columns: tuple[Column, ...]
+    rows: Array
+    """The number of each record in the file, as a spreadsheet shows it."""
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def find(self, name: str) -> Column | None:
+        """The column of this name, whatever its case and spaces."""
+        at = position_of(name, self.names)
+        return None if at is None else self.columns[at]
+
+    def where(self, mask: Array) -> str:
+        """The rows of a mask, for a message."""
+        first, count = self.rows[np.argmax(mask)], int(mask.sum())
+        return f"in row {first}" if count == 1 else f"in {count:,} rows (first in row {first})"
