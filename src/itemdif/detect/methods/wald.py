@@ -1,0 +1,44 @@
+"""The Wald-1 test."""
+
+from typing import Literal
+
+import numpy as np
+
+from itemdif.data import Array
+from itemdif.detect.analysis import Analysis
+from itemdif.detect.result import NOT_ADMINISTERED, DetectorResult
+from itemdif.detect.wald_tests import Tests, wald1, wald2
+
+
+def wald(analysis: Analysis, covariance: Literal["observed", "cross_product"] = "observed") -> DetectorResult:
+    """Wald-1 (Woods, Cai and Wang, 2013), over all groups and for each focal group against the reference.
+
+    `nonuniform` tests the slopes, `uniform` the intercepts given equal slopes, and `any` both. Where every item is an
+    anchor, nothing would be left to test, so this is Wald-2.
+    """
+    anchors = analysis.anchors().mask
+    if anchors.all():
+        tests, studied = wald2(analysis.shared_fit(), covariance), anchors
+    else:
+        tests, studied = wald1(analysis.shared_fit(), anchors, covariance), ~anchors
+    given = analysis.responses.answered > 0
+    return DetectorResult.join(
+        [
+            *_rows(analysis, tests.omnibus, studied, given.sum(axis=0) > 1),
+            *_rows(analysis, tests.contrasts, studied, given[1:] & given[0]),
+        ]
+    )
+
+
+def _rows(analysis: Analysis, tests: Tests, studied: Array, given: Array) -> list[DetectorResult]:
+    (joint, slopes), (joint_df, slope_df) = tests
+    failure = np.where(given, "the covariance of the item's estimates is not positive definite", NOT_ADMINISTERED)
+    common_slope = np.array(analysis.models()) == "1PL"
+    no_slopes = np.where(common_slope, "the 1PL model has no slopes to compare", failure)
+    intercepts = np.maximum(joint - np.where(common_slope, 0, slopes), 0)
+    where = {"studied": studied, "first_group": 1}
+    return [
+        DetectorResult.from_chi2("any", joint, joint_df, failure=failure, **where),
+        DetectorResult.from_chi2("uniform", intercepts, joint_df - slope_df, failure=failure, **where),
+        DetectorResult.from_chi2("nonuniform", slopes, slope_df, failure=no_slopes, **where),
+    ]

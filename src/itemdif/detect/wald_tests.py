@@ -1,0 +1,123 @@
+"""Wald tests of equal item parameters across groups (Langer, 2008; Woods, Cai and Wang, 2013)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from itemdif.data import Array
+from itemdif.irt.fit import Fit, fit
+from itemdif.irt.information import Form, Information
+from itemdif.irt.parameters import FitSpec
+from itemdif.irt.projection import Influence, Projection
+from itemdif.irt.sandwich import Sandwich, design_meat
+
+# Wald-2 only sorts items by a threshold, and has hundreds of parameters among which to share this gain.
+_WALD2_TOLERANCE = 1e-3
+
+
+class Tests(NamedTuple):
+    """χ² and df, each with a first axis of (slopes and intercepts together, slopes alone). NaN marks no test."""
+
+    chi2: Array
+    df: Array
+
+
+class WaldTests(NamedTuple):
+    omnibus: Tests
+    """(2, items)"""
+    contrasts: Tests
+    """(2, focal groups, items) each against the reference."""
+
+
+def wald2(shared: Fit, form: Form) -> WaldTests:
+    """Every item is free in every group, and the groups keep the distributions of the `shared` fit."""
+    return _tests(shared, np.ones(shared.parameters.n_items, bool), form, fixed_groups=True)
+
+
+def wald1(shared: Fit, anchors: Array, form: Form) -> WaldTests:
+    """The `anchors` link the groups, whose distributions are estimated along with the other items."""
+    return _tests(shared, ~anchors, form, fixed_groups=False)
+
+
+def _tests(shared: Fit, studied: Array, form: Form, fixed_groups: bool) -> WaldTests:
+    layout, responses = shared.layout, shared.sample.responses
+    own = np.outer(np.arange(responses.n_groups) > 0, studied)
+    spec = FitSpec(layout.models, own=own, fixed_groups=fixed_groups)
+    free = fit(shared.sample, spec, shared, _WALD2_TOLERANCE) if fixed_groups else fit(shared.sample, spec, shared)
+    information = Information(free, form)
+    tested = layout.active[:, : layout.steps + 1].copy()
+    tested[:, 0] &= ~layout.common_slope
+
+    items = np.flatnonzero(studied)
+    covariance = _covariances(information, studied, fixed_groups)
+    estimates = free.by_group[:, items, : layout.steps + 1].swapaxes(0, 1)
+    present = (responses.answered[:, items] > 0).T[:, :, None] & tested[items, None]
+
+    chi2 = np.full((2, responses.n_groups, responses.n_items), np.nan)
+    df = np.zeros(chi2.shape)
+    for kind, slots in enumerate([slice(None), slice(1)]):
+        parts = estimates[..., slots], covariance[:, :, slots, :, slots], present[..., slots]
+        chi2[kind][:, items], df[kind][:, items] = _equality(*parts)
+    return WaldTests(Tests(chi2[:, 0], df[:, 0]), Tests(chi2[:, 1:], df[:, 1:]))
+
+
+def _covariances(information: Information, studied: Array, fixed_groups: bool) -> Array:
+    """(studied items, groups, slots, groups, slots) of each item's slopes and intercepts."""
+    layout, n_groups = information.fit.layout, information.responses.n_groups
+    slots = layout.steps + 1
+    private, shared = information.estimated(studied), information.estimated(~studied)
+    if layout.common_slope[studied].any() and not fixed_groups:
+        private = private[:, :-1]
+        anchored = shared[:, :-1] if layout.common_slope[~studied].any() else shared
+        shared = np.column_stack([anchored, information.estimated(layout.common_slope)[:, -1]])
+    private = np.broadcast_to(private, (n_groups, *private.shape))
+    if not fixed_groups:
+        private = np.concatenate([private, information.distributions], axis=2)
+    projection = Projection(information.matrix, shared, private)
+
+    picks = [information.directions(np.eye(layout.active.shape[1])[[s] * len(studied)]) for s in range(slots)]
+    functions = np.stack(picks, axis=2)[:, studied].reshape(information.size, -1)
+    own, through = (part.reshape(n_groups, -1, studied.sum(), slots) for part in projection.estimates(functions)[0])
+    if information.responses.is_survey:
+        sandwich = Sandwich(projection, design_meat(information))
+        each = [sandwich.covariance(Influence(own[:, :, i], through[:, :, i])) for i in range(own.shape[2])]
+        return np.reshape(each, (-1, n_groups, slots, n_groups, slots))
+    loads = through.transpose(2, 0, 3, 1).reshape(own.shape[2], n_groups * slots, len(projection.schur))
+    result = (loads @ projection.schur @ loads.swapaxes(1, 2)).reshape(-1, n_groups, slots, n_groups, slots)
+    by_item = functions.reshape(information.size, -1, slots).transpose(1, 2, 0)
+    np.einsum("igagb->igab", result)[:] += by_item[:, None] @ own.transpose(2, 0, 1, 3)
+    return result
+
+
+def _equality(estimates: Array, covariance: Array, present: Array) -> tuple[Array, Array]:
+    """χ² and df, (groups, items): the omnibus test, then each focal group against the reference.
+
+    `estimates` and `present` are (items, groups, slots). The omnibus test of an item that the reference was not given
+    compares the other groups.
+    """
+    n_items, n_groups, slots = estimates.shape
+    items, first = np.arange(n_items), present.any(axis=2).argmax(axis=1)
+    used = present & (np.arange(n_groups) != first[:, None])[:, :, None]
+    difference = (estimates - estimates[items, first][:, None]) * used
+    spread = covariance - covariance[items, first][:, None]
+    spread = spread - spread[items, :, :, first][:, :, :, None]
+    identity = np.eye(n_groups * slots).reshape(n_groups, slots, n_groups, slots)
+    spread = np.where(used[:, :, :, None, None] & used[:, None, None], spread, identity)
+
+    chi2 = _quadratic(difference, np.einsum("igagb->igab", spread))
+    chi2[first > 0] = np.nan
+    chi2[:, 0] = _quadratic(difference.reshape(n_items, -1), spread.reshape(n_items, n_groups * slots, -1))
+    df = used.sum(axis=2)
+    df[:, 0] = df.sum(axis=1)
+    return np.where(df > 0, chi2, np.nan).T, df.T
+
+
+def _quadratic(vectors: Array, covariances: Array) -> Array:
+    """NaN where a covariance is not positive definite, so that no χ² is ever negative."""
+    try:
+        roots = np.linalg.cholesky(covariances)
+    except np.linalg.LinAlgError:
+        if vectors.ndim == 1:
+            return np.array(np.nan)
+        return np.array([_quadratic(*pair) for pair in zip(vectors, covariances, strict=True)])
+    return (np.linalg.solve(roots, vectors[..., None]) ** 2).sum(axis=(-2, -1))

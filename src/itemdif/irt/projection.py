@@ -1,0 +1,96 @@
+"""Inference under constraints across groups, without ever forming the model's whole information matrix.
+
+Group g's local parameters move by `shared @ s + private[g] @ p_g`. The information of (s, p_0, p_1, ...) is then
+arrow-shaped, so eliminating each p_g leaves one small matrix, and the cost grows linearly with the groups.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from itemdif.data import Array
+from itemdif.errors import FitError
+
+
+class Influence(NamedTuple):
+    """Statistics that are linear in the groups' gradients u: for each group g, `own[g].T @ u[g] + shared[g].T @ r`.
+
+    r is the efficient gradient of the shared parameters, summed over all groups.
+    """
+
+    own: Array
+    """(groups, local, statistics)"""
+    shared: Array
+    """(groups, shared parameters, statistics)"""
+
+
+class Projection:
+    """A column of zeros in `private` (groups, local, private parameters) is padding."""
+
+    def __init__(self, information: Array, shared: Array, private: Array) -> None:
+        self.information, self.shared, self.private = information, shared, private
+        self._coupling = _transpose(private) @ information
+        self._private_covariance = _inverse(self._coupling @ private)
+        self._shared_coupling = self._coupling @ shared
+        self._carried = self._private_covariance @ self._shared_coupling
+        flat = (private.shape[0] * private.shape[2], shared.shape[1])
+        schur = shared.T @ information.sum(axis=0) @ shared
+        schur -= self._shared_coupling.reshape(flat).T @ self._carried.reshape(flat)
+        self.schur, self.shared_covariance = schur, _inverse(schur)
+
+    @property
+    def efficient(self) -> Array:
+        """(groups, local, shared parameters) what each group's gradient adds to r."""
+        return self.shared - self.private @ self._carried
+
+    def estimates(self, functions: Array, of_shared: Array | None = None) -> tuple[Influence, Array]:
+        """The influence and variance of the estimates of linear `functions` (groups, local, statistics).
+
+        `of_shared` adds a function of the shared parameters alone, written in the same local terms.
+        """
+        reach = _transpose(self.private) @ functions
+        solved = self._private_covariance @ reach
+        load = self.shared.T @ (functions if of_shared is None else functions + of_shared)
+        load = load - _transpose(self._carried) @ reach
+        shared = self.shared_covariance @ load
+        return Influence(self.private @ solved, shared), (reach * solved).sum(axis=1) + (load * shared).sum(axis=1)
+
+    def scores(self, directions: Array, curved: Array) -> tuple[Influence, Array]:
+        """The influence and variance of the efficient score for a move of one group along each of `directions`.
+
+        `curved` is `information @ directions`, which callers keep between projections.
+        """
+        reach = self._coupling @ directions
+        solved = self._private_covariance @ reach
+        load = self.shared.T @ curved - _transpose(self._shared_coupling) @ solved
+        shared = -self.shared_covariance @ load
+        variance = (directions * curved).sum(axis=1) - (reach * solved).sum(axis=1) + (load * shared).sum(axis=1)
+        return Influence(directions - self.private @ solved, shared), variance
+
+    def values(self, influence: Influence, gradient: Array) -> Array:
+        """(groups, statistics) at `gradient`. For estimates, it is one scoring step from where the fit stands."""
+        carried = (gradient[:, None] @ self.private @ self._carried).sum(axis=(0, 1))
+        return (gradient[:, None] @ influence.own)[:, 0] + (
+            gradient.sum(axis=0) @ self.shared - carried
+        ) @ influence.shared
+
+    def step(self, gradients: Array) -> Array:
+        """The scoring step in the local parameters for each of `gradients` (groups, local, draws)."""
+        reach = _transpose(self.private) @ gradients
+        pooled = self.shared.T @ gradients.sum(axis=0) - (_transpose(self._carried) @ reach).sum(axis=0)
+        shared = self.shared_covariance @ pooled
+        return self.shared @ shared + self.private @ (self._private_covariance @ reach - self._carried @ shared)
+
+
+def _transpose(matrices: Array) -> Array:
+    return matrices.swapaxes(-1, -2)
+
+
+def _inverse(matrices: Array) -> Array:
+    padded = matrices.copy()
+    diagonal = np.einsum("...ii->...i", padded)
+    diagonal += (diagonal == 0) + 1e-10 * np.abs(diagonal)
+    try:
+        return np.linalg.inv(padded)
+    except np.linalg.LinAlgError:
+        raise FitError("the information matrix is singular") from None

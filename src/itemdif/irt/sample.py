@@ -1,0 +1,130 @@
+"""People arranged so that the E-step is two matrix products for each block of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from itemdif.data import MISSING, Array, Responses
+from itemdif.irt.items import Curves
+
+# A block's posterior should stay in the processor's cache.
+_LARGEST_BLOCK = 1500
+# People who share a pattern of given items get their own narrow block once it repays the overhead.
+_SMALLEST_BOOKLET = 30
+# With more answers than this, a likelihood can underflow unless its peak is taken out.
+_LONG_TEST = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """People of one group. Each column of `design` marks the terms of one person's log-likelihood."""
+
+    group: int
+    people: Array
+    weights: Array
+    design: Array
+    """(terms, people): a row for each (item, score above 0), one for each item in `partial`, and a row of ones."""
+    item: Array
+    step: Array
+    """With `item`, what the first rows of `design` count; 0 stands for the score 1."""
+    partial: Array
+    """Items given to some of these people."""
+    always: Array
+    """Items given to all of them."""
+
+
+class Sample:
+    """The blocks of one data set. Every fit to it uses the same ones."""
+
+    def __init__(self, responses: Responses) -> None:
+        self.responses = responses
+        self.blocks = [self._block(g, people) for g, people in self._partition()]
+        self.group_weights = np.bincount(responses.group, responses.unit_weights, responses.n_groups)
+        self.mean_weights = self.group_weights / responses.group_sizes
+        self.longest = max(len(b.always) + int(b.design[len(b.item) : -1].sum(axis=0).max()) for b in self.blocks)
+
+    def _partition(self) -> Iterator[tuple[int, Array]]:
+        responses = self.responses
+        for g in range(responses.n_groups):
+            people = np.flatnonzero(responses.group == g)
+            parts = [people]
+            if (responses.answered[g] < len(people)).any():
+                packed = np.packbits(responses.scores[people] != MISSING, axis=1)
+                keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}")[:, 0]
+                _, pattern, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+                booklets = np.split(people[np.argsort(pattern, kind="stable")], np.cumsum(sizes)[:-1])
+                rare = [booklet for booklet in booklets if len(booklet) < _SMALLEST_BOOKLET]
+                parts = [booklet for booklet in booklets if len(booklet) >= _SMALLEST_BOOKLET]
+                parts += [np.concatenate(rare)] if rare else []
+            for part in parts:
+                for piece in np.array_split(part, -(-len(part) // _LARGEST_BLOCK)):
+                    yield g, piece
+
+    def _block(self, group: int, people: Array) -> Block:
+        scores = np.ascontiguousarray(self.responses.scores[people].T)
+        given = scores != MISSING
+        to_all, to_any = given.all(axis=1), given.any(axis=1)
+        top = self.responses.max_scores
+        item, step = np.nonzero(to_any[:, None] & (np.arange(top.max()) < top[:, None]))
+        partial = np.flatnonzero(to_any & ~to_all)
+        scored = scores[item] == (step[:, None] + 1).astype(np.int8)
+        design = np.concatenate([scored, given[partial], np.ones((1, len(people)), bool)], dtype=float)
+        weights = self.responses.unit_weights[people]
+        return Block(group, people, weights, design, item, step, partial, np.flatnonzero(to_all))
+
+
+class Counts(NamedTuple):
+    """Expected, weighted numbers of people at each node."""
+
+    scored: Array
+    """(rows, S, nodes)"""
+    given: Array
+    """(rows, nodes)"""
+    people: Array
+    """(groups, nodes)"""
+    log_likelihood: float
+
+
+class Expectation:
+    """The E-step. `rows` (groups, items) says which row of parameters each group uses for each item."""
+
+    def __init__(self, sample: Sample, rows: Array, n_rows: int) -> None:
+        self.sample = sample
+        steps = int(sample.responses.max_scores.max())
+        # One table stacks the log odds, the log probabilities of 0, and the groups' log densities.
+        self._bases, self._densities = n_rows * steps, n_rows * (steps + 1)
+        self._terms = []
+        for block in sample.blocks:
+            row, density = rows[block.group], [self._densities + block.group]
+            varying = np.concatenate([row[block.item] * steps + block.step, self._bases + row[block.partial], density])
+            self._terms.append((varying, np.concatenate([self._bases + row[block.always], density])))
+
+    def posteriors(self, curves: Curves, log_density: Array) -> Iterator[tuple[Block, Array, Array]]:
+        """Each block, its (nodes, people) posterior times the weights, and each person's log-likelihood."""
+        table = np.concatenate([curves.logit.reshape(self._bases, -1), curves.base, log_density])
+        for block, (varying, constant) in zip(self.sample.blocks, self._terms, strict=True):
+            terms = table[varying]
+            terms[-1] = table[constant].sum(axis=0)
+            posterior = terms.T @ block.design
+            peak = 0.0
+            if self.sample.longest > _LONG_TEST:
+                peak = posterior.max(axis=0)
+                np.maximum(np.subtract(posterior, peak, out=posterior), -100, out=posterior)
+            total = np.exp(posterior, out=posterior).sum(axis=0) + 1e-300
+            posterior *= block.weights / total
+            yield block, posterior, np.log(total) + peak
+
+    def counts(self, curves: Curves, log_density: Array) -> Counts:
+        table = np.zeros((self._densities + len(log_density), log_density.shape[1]))
+        log_likelihood = 0.0
+        for (block, posterior, each), (varying, constant) in zip(
+            self.posteriors(curves, log_density), self._terms, strict=True
+        ):
+            found = block.design @ posterior.T
+            table[varying[:-1]] += found[:-1]
+            table[constant] += found[-1]
+            log_likelihood += block.weights @ each
+        scored = table[: self._bases].reshape(curves.logit.shape)
+        return Counts(scored, table[self._bases : self._densities], table[self._densities :], float(log_likelihood))
