@@ -1,0 +1,75 @@
+"""Lord's χ² under the Rasch model, for each focal group against the reference."""
+
+import numpy as np
+
+from itemdif.data import MISSING, Array, Responses
+from itemdif.detect.analysis import Analysis
+from itemdif.detect.booklets import distinct_patterns
+from itemdif.detect.reasons import SURVEY, failures
+from itemdif.detect.result import DetectorResult
+from itemdif.irt.rasch import RaschCounts, RaschFit, fit_rasch
+
+_NO_ESTIMATE = "a group answered this item alike, or the two groups share no anchor with a finite difficulty"
+
+
+def lord(analysis: Analysis) -> DetectorResult:
+    """Lord's (1980) test on separate fits of the 0/1 items, linked by the anchors' mean difficulty.
+
+    The effect is the linked difference: positive where the item is harder for the group.
+    """
+    responses = analysis.responses
+    if responses.is_survey:
+        return DetectorResult.failed(responses.n_items, SURVEY)
+    anchors, fit = analysis.anchors(), _fit_groups(responses)
+    difference = linked_difference(fit.difficulty, anchors.mask)
+    chi2 = lord_chi2(difference, fit.se[0], fit.se[1:])
+    failure = failures(responses, chi2, anchors.studied, otherwise=_NO_ESTIMATE)
+    return DetectorResult.from_chi2(
+        "uniform", chi2, 1, effect=difference, studied=anchors.studied, first_group=1, failure=failure
+    )
+
+
+def lord_chi2(difference: Array, reference_se: Array, focal_se: Array) -> Array:
+    """As in difR, the error of the link is left out."""
+    return difference**2 / (reference_se**2 + focal_se**2)
+
+
+def linked_difference(difficulty: Array, anchors: Array) -> Array:
+    """(focal groups, items) differences from the reference, less their mean over the anchors that both groups have."""
+    difference = difficulty[1:] - difficulty[0]
+    usable = anchors & ~np.isnan(difference)
+    with np.errstate(invalid="ignore"):
+        return difference - difference.sum(axis=1, where=usable, keepdims=True) / usable.sum(axis=1, keepdims=True)
+
+
+def rasch_counts(responses: Responses, groups: list[int]) -> RaschCounts:
+    """The sufficient statistics of some groups on the 0/1 items, one sample for each."""
+    binary = responses.max_scores == 1
+    parts = [responses.scores.compress(responses.group == group, axis=0) for group in groups]
+    n_totals = responses.n_items + 1
+    if _is_complete(responses):
+        right = np.stack([np.einsum("pi->i", part, dtype=np.int32) for part in parts])
+        people = np.stack([np.bincount(np.einsum("pi->p", part, dtype=np.int16), minlength=n_totals) for part in parts])
+        totals = np.flatnonzero(people.any(axis=0))
+        return RaschCounts(right, people[:, totals], totals, np.ones((len(totals), responses.n_items), bool))
+
+    right = np.stack([(part == 1).sum(axis=0) * binary for part in parts])
+    total = np.concatenate([((part == 1) & binary).sum(axis=1) for part in parts])
+    patterns, pattern = distinct_patterns(np.concatenate([(part != MISSING) & binary for part in parts]))
+    kinds, kind = np.unique(pattern * n_totals + total, return_inverse=True)
+    by_group = np.split(kind, np.cumsum(responses.group_sizes[groups])[:-1])
+    people = np.stack([np.bincount(own, minlength=len(kinds)) for own in by_group])
+    return RaschCounts(right, people, kinds % n_totals, patterns[kinds // n_totals])
+
+
+def _is_complete(responses: Responses) -> bool:
+    return responses.answered.sum() == responses.scores.size and responses.max_scores.max() == 1
+
+
+def _fit_groups(responses: Responses) -> RaschFit:
+    groups = list(range(responses.n_groups))
+    if _is_complete(responses):
+        return fit_rasch(rasch_counts(responses, groups))
+    # With missing items the groups share few kinds of people, so one batch would mostly hold zeros.
+    fits = [fit_rasch(rasch_counts(responses, [group])) for group in groups]
+    return RaschFit(*map(np.concatenate, zip(*fits, strict=True)))

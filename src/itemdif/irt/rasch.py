@@ -1,0 +1,131 @@
+"""The Rasch model by marginal maximum likelihood, with slope 1 and N(0, 1) abilities, as in `ltm::rasch`.
+
+People with the same items and total are exchangeable, so Newton's method works on one row for each such kind.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from itemdif.data import Array
+from itemdif.errors import FitError
+
+_NODES = np.linspace(-6, 6, 49)
+_EXTREME = 30.0
+"""Stands for the infinite difficulty of an item that nobody, or everybody, got right."""
+_ROWS = 4096
+"""Kinds of people handled at once, which bounds the memory."""
+
+
+@dataclass(frozen=True, eq=False)
+class RaschCounts:
+    """The sufficient statistics of several samples."""
+
+    right: Array
+    """(samples, items) right answers."""
+    people: Array
+    """(samples, kinds) how many people are of each kind."""
+    total: Array
+    """(kinds,) the total score."""
+    given: Array
+    """(kinds, items) true for the items answered."""
+
+    def with_pooled(self) -> "RaschCounts":
+        """The samples, and last all of them as one."""
+        right, people = (np.vstack([rows, rows.sum(axis=0)]) for rows in (self.right, self.people))
+        return replace(self, right=right, people=people)
+
+    def blocks(self) -> Iterator[tuple[Array, Array, Array]]:
+        """`people`, `total` and `given` for some kinds at a time."""
+        for start in range(0, len(self.total), _ROWS):
+            rows = slice(start, start + _ROWS)
+            yield self.people[:, rows], self.total[rows], self.given[rows].astype(float)
+
+
+class RaschFit(NamedTuple):
+    """Arrays shaped (samples, items), NaN for an item that a sample was not given."""
+
+    difficulty: Array
+    """NaN too where a sample answered alike, as the estimate is infinite."""
+    se: Array
+    bounded: Array
+    """`difficulty`, with an infinite estimate replaced by the one at which half an answer would differ."""
+
+
+def fit_rasch(counts: RaschCounts) -> RaschFit:
+    """Fit each sample on its own. Standard errors come from the observed information."""
+    right = counts.right
+    answered = sum((people @ given for people, _, given in counts.blocks()), np.zeros(1))
+    free = (right > 0) & (right < answered)
+    # Averaging over N(0, 1) flattens a logistic curve by about this factor.
+    start = 1.19 * np.log((answered - right + 0.1) / (right + 0.1))
+    b = np.where(free, start, np.where(right > 0, -_EXTREME, _EXTREME))
+    diagonal = np.arange(b.shape[1])
+    for _ in range(50):
+        at_node, gradient, information = _derivatives(counts, b)
+        information *= free[:, :, None] & free[:, None]
+        information[:, diagonal, diagonal] += ~free
+        step = np.linalg.solve(information, (gradient * free)[..., None])[..., 0]
+        largest = np.abs(step).max(axis=1, keepdims=True)
+        b += step / np.maximum(largest, 1)
+        if largest.max() < 1e-3:
+            break
+    else:
+        raise FitError("the Rasch model did not converge")
+
+    se = np.sqrt(np.linalg.inv(information)[:, diagonal, diagonal])
+    bounded = b
+    if not free.all():
+        with np.errstate(divide="ignore"):
+            hard, easy = np.log(2 * np.exp(_NODES) @ at_node), -np.log(2 * np.exp(-_NODES) @ at_node)
+        bounded = np.where(free, b, np.where(answered == 0, np.nan, np.where(right > 0, easy, hard)))
+    return RaschFit(np.where(free, b, np.nan), np.where(free, se, np.nan), bounded)
+
+
+def posterior_modes(counts: RaschCounts, difficulty: Array) -> Array:
+    """(kinds,) the most probable ability of each kind of person, given (items,) difficulties, NaN where not given."""
+    easiness = np.exp(-np.nan_to_num(difficulty))
+    odds = np.exp(_NODES)[:, None] * easiness
+    modes = []
+    for _, total, given in counts.blocks():
+        theta = _NODES[_log_posterior(total, given, odds).argmax(axis=-1)]
+        for _ in range(2):
+            wrong = 1 / (1 + np.exp(theta)[:, None] * easiness)
+            expected = given * (1 - wrong)
+            theta = theta + (total - expected.sum(axis=1) - theta) / (np.vecdot(expected, wrong) + 1)
+        modes.append(theta)
+    return np.concatenate(modes)
+
+
+def _log_posterior(total: Array, given: Array, odds: Array) -> Array:
+    """(..., kinds, nodes) up to a constant, from (..., nodes, items) odds of a right answer."""
+    return total[:, None] * _NODES - _NODES**2 / 2 - given @ np.log(1 + odds).mT
+
+
+def _derivatives(counts: RaschCounts, b: Array) -> tuple[Array, Array, Array]:
+    """(samples, nodes, items) expected people, and the gradient and observed information of the difficulties."""
+    odds = np.exp(_NODES)[:, None] * np.exp(-b)[:, None]
+    wrong = 1 / (1 + odds)
+    at_node, information = np.zeros_like(odds), np.zeros((*b.shape, b.shape[1]))
+    for people, total, given in counts.blocks():
+        log_posterior = _log_posterior(total, given, odds)
+        # The floor keeps denormal numbers, which are slow, out of the products.
+        posterior = np.exp(np.maximum(log_posterior - log_posterior.max(axis=-1, keepdims=True), -60))
+        posterior /= posterior.sum(axis=-1, keepdims=True)
+        at_node += (posterior * people[..., None]).mT @ given
+        # The posterior covariance of the response curves, through their projections on two orthogonal polynomials.
+        # It is within 0.1% of exact, and needs no (items, items) matrix for each pattern of missing items.
+        linear = _NODES - (posterior @ _NODES)[..., None]
+        weighted = posterior * linear
+        variance = np.vecdot(weighted, linear)[..., None]
+        square = linear * linear
+        quadratic = square - variance - linear * (np.vecdot(weighted, square)[..., None] / variance)
+        for polynomial, product in ((linear, weighted), (quadratic, posterior * quadratic)):
+            loading = product @ wrong * given
+            information -= (loading * (people / np.vecdot(product, polynomial))[..., None]).mT @ loading
+    expected = at_node * odds * wrong
+    diagonal = np.arange(b.shape[1])
+    information[:, diagonal, diagonal] += np.einsum("sni,sni->si", expected, wrong)
+    return at_node, expected.sum(axis=1) - counts.right, information
