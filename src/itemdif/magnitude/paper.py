@@ -1,0 +1,61 @@
+"""Estimates from the M-DIF paper's pretrained model, with its empirical interval."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from itemdif.data import Array
+from itemdif.detect.analysis import Analysis
+from itemdif.detect.reasons import SURVEY, failures
+from itemdif.errors import FitError
+from itemdif.magnitude.features import paper_features
+from itemdif.magnitude.store import Model, shipped
+
+FULL = "full"
+"""The booster that has all 29 features."""
+
+
+class Magnitudes(NamedTuple):
+    """Arrays shaped (focal groups, items), NaN for an item that is not studied or has no estimate."""
+
+    estimate: Array
+    """The shift in difficulty, b_F − b_R, in logits."""
+    lower: Array
+    upper: Array
+    reason: Array
+    """Why there is no estimate, or why one should be read with care."""
+
+
+def paper_magnitudes(analysis: Analysis, model: Model | None = None) -> Magnitudes:
+    """The estimate and 95% interval of each studied item in each focal group, by default from the shipped model."""
+    responses = analysis.responses
+    if responses.is_survey:
+        raise FitError(SURVEY)
+    model = model or shipped("paper")
+    studied = analysis.anchors().studied
+    rows = paper_features(analysis)
+    ranges = model.card["ranges"]
+    low, high = ranges["shift"]
+    direct = rows["baseline_anchored"]
+    estimate = np.full((responses.n_groups - 1, responses.n_items), np.nan)
+    note = np.full(estimate.shape, "", object)
+    where = rows["group"] - 1, rows["item"]
+    # Trees answer even when every feature is missing, so an item needs evidence from at least one method.
+    evidence = np.fmax(rows["mh_chi2"], rows["lord_chi2"])
+    estimate[where] = np.where(np.isnan(evidence), np.nan, model.predict(FULL, rows))
+    note[where] = np.select(
+        [(direct < low) | (direct > high), rows["n_people"] < ranges["n_people"][0]],
+        [
+            f"the direct estimate lies outside {low:.1f} to {high:.1f}, the only shifts that this model can report",
+            "fewer people than the model was trained on, so the interval is too narrow",
+        ],
+        "",
+    )
+    reason = np.where(np.isnan(estimate), failures(responses, estimate, studied), note)
+    return Magnitudes(estimate, *interval(model, FULL, estimate), reason)
+
+
+def interval(model: Model, booster: str, estimate: Array) -> tuple[Array, Array]:
+    """The estimate less the 97.5th and the 2.5th percentile of the booster's validation errors."""
+    low, high = model.card["error_percentiles"][booster]
+    return estimate - high, estimate - low
