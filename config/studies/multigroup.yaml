@@ -1,0 +1,72 @@
+# yaml-language-server: $schema=../../workflow/schemas/study.schema.json
+format: 1
+title: Detecting DIF in more than two groups
+description: >-
+  A reproduction of Chen Kaptur and Zhang (2024), arXiv:2408.11922: RMSD, Wald-1, generalized logistic regression and
+  generalized Mantel-Haenszel on 29 TIMSS 2019 items, with our score test beside them.
+seed: 240811922
+replications: 100
+block_size: 100
+
+design: multigroup
+fixed:
+  items: timss2019_items.csv
+  groups: timss2019_groups.csv
+  reference: Western Cape, RSA
+  drawn_last: [Kuwait, Romania, Morocco, Australia]
+  dif_size: 0.4
+
+grids:
+  main:
+    crossed:
+      n_groups: [2, 5, 10, 15]
+      focal:
+        - {focal: Kuwait, label: {focal_size: small, focal_ability: low}}
+        - {focal: Romania, label: {focal_size: small, focal_ability: high}}
+        - {focal: Morocco, label: {focal_size: large, focal_ability: low}}
+        - {focal: Australia, label: {focal_size: large, focal_ability: high}}
+      dif:
+        - {dif_parameter: none, dif_items: 0}
+        - {dif_parameter: a, dif_items: 6}
+        - {dif_parameter: a, dif_items: 9}
+        - {dif_parameter: b, dif_items: 6}
+        - {dif_parameter: b, dif_items: 9}
+
+# One suite, so that all five methods share one fit of each data set.
+suites:
+  paper:
+    analysis: {anchors: wald2, guessing_prior: false}
+    detectors:
+      rmsd:
+      wald:
+      glr:
+      gmh:
+      score:
+
+alpha: 0.05
+decisions:
+  rmsd:
+    predicted_cutoff: {by_group: true, cutoff: predicted}
+    cutoff_0.1: {by_group: true, cutoff: 0.1}
+  wald:
+    uniform: {test: uniform, by_group: true}
+    nonuniform: {test: nonuniform, by_group: true}
+    uniform_holm: {test: uniform, by_group: true, adjust: holm}
+    nonuniform_holm: {test: nonuniform, by_group: true, adjust: holm}
+    uniform_omnibus: {test: uniform}
+    nonuniform_omnibus: {test: nonuniform}
+    uniform_omnibus_holm: {test: uniform, adjust: holm}
+    nonuniform_omnibus_holm: {test: nonuniform, adjust: holm}
+  glr:
+    uniform: {test: uniform, adjust: holm}
+    nonuniform: {test: nonuniform, adjust: holm}
+  gmh:
+    unadjusted: {}
+    holm: {adjust: holm}
+  score:
+    default: {}
+
+report:
+  layout: multigroup_paper
+
+resources: {mem_mb: 600, seconds_per_replication: 0.3}

@@ -1,0 +1,12 @@
+# From the root of a checkout: micromamba create -f environment.yml (or conda env create -f environment.yml)
+name: itemdif
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  # Snakemake is not on conda-forge, so everything comes from pip at the tested versions.
+  - pip:
+      - --constraint constraints.txt
+      - --editable .[test]

@@ -1,0 +1,5 @@
+import sys
+
+from itemdif.cli import main
+
+sys.exit(main())

@@ -1,0 +1,108 @@
+"""Run Monte Carlo studies through Snakemake. Options after -- go to Snakemake."""
+
+import argparse
+import json
+import logging
+import os
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+from itemdif.cli.progress import condensed_log
+from itemdif.errors import InputError
+from itemdif.study.load import load_project
+from itemdif.study.plan import Study
+from itemdif.study.project import project_of
+from itemdif.study.yaml_file import read_yaml
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("studies", nargs="*", metavar="STUDY", help="a name in config/studies/ or a YAML file (default: config.yaml's)")
+    add("--cores", "-c", type=_cores, metavar="N", help="jobs at a time (default: all cores)")
+    add("--replications", type=_count, metavar="R", help="replications in each cell, instead of the study's")
+    add("--directory", "-d", type=Path, default=Path(), metavar="DIR", help="where results/ goes (default: here)")
+    add("--profile", metavar="NAME", help="slurm, or the folder of any Snakemake profile")
+    add("--dry-run", "-n", action="store_true", help="check the studies and count the jobs that would run")
+    parser.set_defaults(snakemake=[])
+
+
+def run(args: argparse.Namespace) -> int:
+    directory = args.directory.absolute()
+    project = project_of(directory)
+    config = read_yaml(project / "config" / "config.yaml")
+    if args.studies:
+        config["studies"] = args.studies
+    if args.replications:
+        config["replications"] = args.replications
+    studies = load_project(config, directory)
+    options = _options(args, project, [str(study.path) for study in studies.values()])
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"--directory {args.directory} cannot be made: {error.strerror}.") from None
+    for study in studies.values():
+        print(_size(study), flush=True)
+
+    reports = {study: directory / study.folder / "report.html" for study in studies.values()}
+    verbose = args.dry_run or args.snakemake
+    with nullcontext() if verbose else condensed_log(logging.getLogger("snakemake.logging")):
+        succeeded = _snakemake([*options, f"--directory={directory}", *args.snakemake])
+    if not args.dry_run:
+        for study, report in reports.items():
+            if report.exists() and succeeded:
+                print(f"Report: {report}")
+            elif not report.exists() and not succeeded:
+                print(_unfinished(study, report.parent), file=sys.stderr)
+    return 0 if succeeded else 1
+
+
+def _options(args: argparse.Namespace, project: Path, studies: list[str]) -> list[str]:
+    options = ["--config", f"studies={json.dumps(studies, ensure_ascii=False)}"]
+    if args.replications:
+        options.append(f"replications={args.replications}")
+    options.append(f"--snakefile={project / 'Snakefile'}")
+    if args.profile:
+        named = project / "workflow" / "profiles" / args.profile
+        options.append(f"--profile={named if named.is_dir() else args.profile}")
+    if args.cores or not args.profile:
+        # On a cluster, Snakemake's --cores is the size of each submission.
+        options.append(f"--{'jobs' if args.profile else 'cores'}={args.cores or 'all'}")
+    if args.dry_run:
+        options += ["--quiet", "rules", "host", "--dry-run"]
+    return options
+
+
+def _snakemake(options: list[str]) -> bool:
+    """In this process, so that whatever ends the command ends the run."""
+    from snakemake.cli import main
+
+    start = Path.cwd()
+    try:
+        main(options)
+    except SystemExit as end:
+        return not end.code
+    finally:
+        os.chdir(start)
+    return True
+
+
+def _size(study: Study) -> str:
+    counts = sorted({cell.replications for cell in study.cells})
+    replications = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
+    return f"{study.name}: {len(study.cells):,} cells × {replications} replications"
+
+
+def _unfinished(study: Study, folder: Path) -> str:
+    old = f" Its earlier results are in {folder / 'outdated'}." if (folder / "outdated").exists() else ""
+    return f"{study.name} is unfinished.{old} The same command resumes it."
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _cores(text: str) -> int | str:
+    return text if text == "all" else _count(text)

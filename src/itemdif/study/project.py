@@ -1,0 +1,64 @@
+"""Finds the workflow, its studies and their files, in a project folder or in the installed package."""
+
+import shutil
+from pathlib import Path
+
+from itemdif.errors import ConfigError, InputError
+from itemdif.study.plugins import PACKAGE
+from itemdif.study.problems import hint
+
+# A wheel carries the project inside the package. An editable install finds it in the checkout.
+BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
+_PARTS = ("Snakefile", "workflow", "profiles", "config", "examples")
+_SUFFIXES = (".yaml", ".yml")
+
+
+def project_of(directory: Path) -> Path:
+    """The folder whose workflow runs in `directory`. Some other workflow's Snakefile does not count."""
+    own = (directory / "Snakefile").is_file() and (directory / "workflow" / "rules" / "simulate.smk").is_file()
+    return directory if own else BUNDLED
+
+
+def find_study(name: str, directory: Path) -> Path:
+    """The file of a study, given its path or its name in config/studies."""
+    if name.lower().endswith(_SUFFIXES):
+        places = [Path(name).expanduser(), directory / name, directory / "config" / "studies" / name]
+        if found := next((path for path in places if path.is_file()), None):
+            return found.absolute()
+        raise ConfigError(f"There is no study file {name}.")
+    folders = (project_of(directory) / "config" / "studies", directory / "config" / "studies")
+    known = {path.stem: path for folder in folders for path in sorted(folder.glob("*")) if path.suffix in _SUFFIXES}
+    if name not in known:
+        raise ConfigError(f"There is no study named {name!r}. {hint(name, known)} A study file's path ends in .yaml.")
+    return known[name].absolute()
+
+
+def find_file(name: str, beside: Path) -> Path:
+    """A file that a study names: beside it, in its project or in the bundled config."""
+    places = [beside]
+    if beside.parts[-2:] == ("config", "studies"):
+        places += [beside.parent, beside.parents[1]]
+    for folder in (*places, Path("config").absolute(), BUNDLED / "config"):
+        if (path := folder / Path(name).expanduser()).is_file():
+            return path.resolve()
+    raise ConfigError(f"there is no file {name} in {beside} or in config/.")
+
+
+def init(directory: Path) -> None:
+    """Make an editable copy of the bundled project."""
+    if directory.exists() and not directory.is_dir():
+        raise InputError(f"{directory} is a file. Name a folder.")
+    if taken := [part for part in _PARTS if (directory / part).exists()]:
+        raise InputError(f"{directory} already has {', '.join(taken)}. Nothing was copied. Name another folder.")
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{directory} cannot be made: {error.strerror}.") from None
+    for part in _PARTS:
+        source = BUNDLED / part
+        for file in source.rglob("*") if source.is_dir() else [source]:
+            if file.is_file() and "__pycache__" not in file.parts:
+                # Contents alone, as the installed files may be read-only.
+                copy = directory / file.relative_to(BUNDLED)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)

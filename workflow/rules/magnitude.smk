@@ -1,0 +1,1 @@
+# Rules that train and score magnitude models.
