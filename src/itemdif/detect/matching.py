@@ -107,7 +107,7 @@ class Matching:
         counts = counts.reshape(self._categories, len(items), *self._shape)
         if self._shape[1] == 1:
             return Tables(items, counts, self._standard_score)
-        used = counts.any(axis=(0, 1, 2, 4))
+        used: Array = np.any(counts, axis=(0, 1, 2, 4))
         used[0] |= not used.any()
         return Tables(items, counts.compress(used, axis=3), self._standard_score[used])
 

@@ -24,7 +24,7 @@ def logistic(analysis: Analysis) -> DetectorResult:
 def logistic_statistics(analysis: Analysis) -> Array:
     """(3, focal groups, items) the likelihood ratio, its degrees of freedom and ΔR², for an unweighted sample."""
     n_focal = analysis.responses.n_groups - 1
-    pairs = np.arange(1, n_focal + 1)[:, None] * [0, 1]
+    pairs = [(0, focal) for focal in range(1, n_focal + 1)]
 
     def statistics(tables: Tables) -> Array:
         counts = tables.counts[:2].take(pairs, axis=2)

@@ -25,7 +25,7 @@ class MantelHaenszel(NamedTuple):
 
 
 def mh(analysis: Analysis) -> DetectorResult:
-    """Holland and Thayer's (1988) test. The effect is Δ = −2.35 ln α: negative where the item is harder for the group."""
+    """Holland and Thayer's (1988) test. The effect is Δ = −2.35 ln α: negative where the group finds it harder."""
     chi2, alpha, _ = mh_statistics(analysis)
     effect, studied = delta(alpha), analysis.anchors().studied
     infinite = np.isinf(effect)
