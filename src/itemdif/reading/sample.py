@@ -213,14 +213,14 @@ def _set_aside(
             account.people_left_out[reason] = account.people_left_out.get(reason, 0) + count
             people[mask] = False
 
-    drop(group == NONE, "have no group")
+    drop(group == NONE, "with no group")
     account.groups_left_out = {labels.names[at]: "left out by name" for at in np.flatnonzero(~wanted)}
-    drop(~wanted[group], "are in a group that was left out")
+    drop(~wanted[group], "in groups that were left out")
     if weights is not None:
-        drop(weights == 0, "have a weight of 0")
+        drop(weights == 0, "with a weight of 0")
     before = None
     while before != (before := (people.sum(), items.sum())):
-        drop(scores.max(axis=1, where=items, initial=MISSING) == MISSING, "answered no item that can be analyzed")
+        drop(scores.max(axis=1, where=items, initial=MISSING) == MISSING, "with no answer to any analyzed item")
         sizes = np.bincount(group[people], minlength=n_groups)
         for at in range(n_groups):
             units = MIN_CLUSTERS if cluster is None else len(np.unique(cluster[people & (group == at)]))
@@ -228,7 +228,7 @@ def _set_aside(
                 few = f"fewer than {MIN_GROUP_SIZE} people with answers ({sizes[at]})"
                 reason = few if sizes[at] < MIN_GROUP_SIZE else f"fewer than {MIN_CLUSTERS} clusters ({units})"
                 account.groups_left_out.setdefault(labels.names[at], reason)
-                drop(group == at, "are in a group that was left out")
+                drop(group == at, "in groups that were left out")
         # As unsigned numbers, MISSING lies above every score.
         lowest = scores.view(np.uint8).min(axis=0, where=people[:, None], initial=255)
         highest = scores.max(axis=0, where=people[:, None], initial=MISSING)

@@ -1,0 +1,184 @@
+"""The words of an analysis report, which the terminal shares."""
+
+import math
+from collections import Counter
+
+from itemdif.review.findings import Findings
+
+METHOD_NAMES = {
+    "score": "Score test",
+    "rmsd": "RMSD",
+    "wald": "Wald",
+    "glr": "GLR",
+    "gmh": "GMH",
+    "mh": "Mantel-Haenszel",
+    "standardization": "Standardization",
+    "logistic": "Logistic regression",
+    "lord": "Lord's χ²",
+    "mdif": "M-DIF",
+}
+
+_DESCRIPTIONS = {
+    "score": "itemdif's purified score test, which compares each group with the others in difficulty and in slope",
+    "rmsd": "the root mean square deviation, RMSD (Oliveri and von Davier, 2011)",
+    "wald": "the improved Wald test (Woods, Cai and Wang, 2013)",
+    "glr": "generalized logistic regression, GLR (Magis, Raîche, Béland and Gérard, 2011)",
+    "gmh": "the generalized Mantel-Haenszel test, GMH (Somes, 1986)",
+    "mh": "the Mantel-Haenszel test (Holland and Thayer, 1988) with the ETS classes (Zwick, 2012)",
+    "standardization": "standardization (Dorans and Kulick, 1986)",
+    "logistic": "logistic regression (Swaminathan and Rogers, 1990)",
+    "lord": "Lord's (1980) χ² under the Rasch model",
+    "mdif": "the size of the shift together with its interval",
+}
+
+
+def signed(value: float, digits: int = 2) -> str:
+    if math.isnan(value):
+        return ""
+    return f"{value:+.{digits}f}".replace("-", "−") if round(value, digits) else f"{0:.{digits}f}"
+
+
+def p_text(value: float, alpha: float) -> str:
+    """A p-value with enough digits that it never seems to lie on the wrong side of alpha."""
+    if math.isnan(value):
+        return ""
+    if value < 0.001 <= alpha:
+        return "<.001"
+    digits = next((n for n in range(3, 12) if (round(value, n) <= alpha) == (value <= alpha)), 12)
+    return f"{value:.{digits}f}".removeprefix("0")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def joined(parts: list[str], separator: str = ", ") -> str:
+    return parts[0] if len(parts) == 1 else f"{separator.join(parts[:-1])}{separator.strip(', ')} and {parts[-1]}"
+
+
+def headline(findings: Findings) -> str:
+    items = findings.items
+    tested, flagged = int((items.status == "ok").sum()), items[items.flagged]
+    if not tested:
+        return f"None of the {len(items)} items could be tested."
+    if flagged.empty:
+        return f"No item is flagged among the {count(tested, 'item')} tested."
+    sizes = Counter(flagged.category)
+    parts = [f"{sizes[name]} {name}" for name in ("large", "moderate", "negligible") if sizes[name]]
+    parts += [f"{sizes['']} of unknown size"] * bool(parts and sizes[""])
+    verb = "is" if len(flagged) == 1 else "are"
+    return f"{len(flagged)} of {count(tested, 'item')} tested {verb} flagged{': ' + joined(parts) if parts else ''}."
+
+
+def left_out(findings: Findings) -> list[str]:
+    """One line for each kind of thing that was set aside."""
+    account = findings.account
+    lines = []
+    for kind, lost in (("Columns that are not items", account.columns_left_out), ("Items", account.items_left_out)):
+        if lost:
+            lines.append(f"{kind}, left out: {_some(list(lost))}.")
+    if account.groups_left_out:
+        lines.append(f"Groups left out: {_some([f'{name} ({why})' for name, why in account.groups_left_out.items()])}.")
+    lines += [f"Left out: {people(number)} {reason}." for reason, number in account.people_left_out.items()]
+    return lines
+
+
+def people(number: int) -> str:
+    return "1 person" if number == 1 else f"{number:,} people"
+
+
+def _some(names: list[str], most: int = 12) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def model_text(findings: Findings) -> str:
+    if findings.scale is None:
+        return "none could be fitted"
+    models = Counter(findings.scale.models)
+    names = [name if len(models) == 1 else f"{name} for {count(n, 'item')}" for name, n in sorted(models.items())]
+    return joined(names) + (", chosen by BIC" if findings.scale.bic and set(models) != {"GPCM"} else "")
+
+
+def methods_paragraph(findings: Findings, version: str) -> str:
+    """What was done, for a technical report."""
+    settings, responses = findings.settings, findings.responses
+    low, high = settings.cut_points
+    sentences = [
+        f"Differential item functioning (DIF) was examined with itemdif {version} in {responses.n_items} items "
+        f"and {people(len(responses.group))}, in {responses.n_groups} groups defined by {settings.group}, with "
+        f"{responses.groups[0]} as the reference."
+    ]
+    if findings.scale is not None:
+        credit = " GPCM is the generalized partial credit model (Muraki, 1992)." * ("GPCM" in findings.scale.models)
+        sentences.append(
+            f"One item response model ({model_text(findings)}) was fitted to all groups by marginal likelihood "
+            f"(Bock and Aitkin, 1981), each group with its own mean and spread.{credit}"
+        )
+    if responses.answered.sum() < responses.scores.size:
+        sentences.append("Items not administered were left out of the likelihood, and scores matched within booklet.")
+    if responses.is_survey:
+        design = [f"the weights in {settings.weights}"] * bool(settings.weights)
+        design += [f"the clusters in {settings.cluster}"] * bool(settings.cluster)
+        sentences.append(f"Tests used a design-based variance, which allows for {joined(design)}.")
+    level = "over the whole test (Holm, 1979)" if settings.adjust == "holm" else "for each item, over all its groups"
+    by_cutoff = findings.items.p_value.isna().all()
+    rule = "" if by_cutoff else f", with α = {settings.alpha:g} {level}"
+    sentences.append(f"Items were flagged by {_DESCRIPTIONS[findings.deciding]}{rule}.")
+    if "mdif" in findings.evidence and findings.evidence["mdif"].ran:
+        scale = "in logits" if settings.magnitude_model == "paper" else "in standard deviations of the reference group"
+        model = "the M-DIF model" if settings.magnitude_model == "paper" else "itemdif's extension of the M-DIF model"
+        direct = (findings.magnitudes.reason[findings.magnitudes.status == "ok"] != "").mean()
+        stand_in = " Where magnitudes.csv says so, the direct IRT estimate stands in."
+        source = f"estimated by {model} (Huang and Ishii)"
+        if direct == 1 and settings.magnitude_model == "general":
+            source, stand_in = "estimated directly from the item response model", ""
+        sentences.append(
+            f"Size is the shift in difficulty {scale}, {source}, with a 95% interval."
+            f"{stand_in if direct and settings.magnitude_model == 'general' else ''} "
+            f"A flagged item is moderate from {low:g} and large from {high:g}."
+        )
+    beside = [m for m, found in findings.evidence.items() if found.ran and m not in (findings.deciding, "mdif")]
+    if beside:
+        sentences.append(f"Shown as further evidence: {joined([_DESCRIPTIONS[name] for name in beside], '; ')}.")
+    if responses.n_groups > 2 and {"rmsd", "wald", "glr", "gmh"} & {*beside, findings.deciding}:
+        sentences.append("Chen Kaptur and Zhang (2024) compare the methods for more than two groups.")
+    return " ".join(sentences)
+
+
+def references(paragraph: str) -> list[str]:
+    """The works that a text cites."""
+    return [work for cited, work in _WORKS.items() if cited in paragraph]
+
+
+_WORKS = {
+    "Bock and Aitkin": "Bock, R. D., and Aitkin, M. (1981). Marginal maximum likelihood estimation of item parameters: "
+    "Application of an EM algorithm. Psychometrika, 46, 443–459.",
+    "Chen Kaptur": "Chen Kaptur, D., and Zhang, J. (2024). Evaluating four methods for detecting differential item "
+    "functioning in large-scale assessments with more than two groups. arXiv:2408.11922.",
+    "Dorans and Kulick": "Dorans, N. J., and Kulick, E. (1986). Demonstrating the utility of the standardization "
+    "approach to assessing unexpected differential item performance on the Scholastic Aptitude Test. Journal of "
+    "Educational Measurement, 23, 355–368.",
+    "Holland and Thayer": "Holland, P. W., and Thayer, D. T. (1988). Differential item performance and the "
+    "Mantel-Haenszel procedure. In H. Wainer and H. I. Braun (Eds.), Test validity (pp. 129–145). Erlbaum.",
+    "Holm, 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
+    "Statistics, 6, 65–70.",
+    "Huang and Ishii": "Huang, S., and Ishii, H. Enhancing precision in predicting magnitude of differential item "
+    "functioning: An M-DIF pretrained model approach. Educational and Psychological Measurement. "
+    "doi:10.1177/00131644241279882.",
+    "Lord's (1980)": "Lord, F. M. (1980). Applications of item response theory to practical testing problems. Erlbaum.",
+    "Magis, Raîche": "Magis, D., Raîche, G., Béland, S., and Gérard, P. (2011). A generalized logistic regression "
+    "procedure to detect differential item functioning among multiple groups. International Journal of Testing, 11, "
+    "365–386.",
+    "Muraki, 1992": "Muraki, E. (1992). A generalized partial credit model: Application of an EM algorithm. Applied "
+    "Psychological Measurement, 16, 159–176.",
+    "Oliveri and": "Oliveri, M. E., and von Davier, M. (2011). Investigation of model fit and score scale "
+    "comparability in international assessments. Psychological Test and Assessment Modeling, 53, 315–333.",
+    "Somes, 1986": "Somes, G. W. (1986). The generalized Mantel-Haenszel statistic. The American Statistician, 40, "
+    "106–108.",
+    "Swaminathan and": "Swaminathan, H., and Rogers, H. J. (1990). Detecting differential item functioning using "
+    "logistic regression procedures. Journal of Educational Measurement, 27, 361–370.",
+    "Woods, Cai": "Woods, C. M., Cai, L., and Wang, M. (2013). The Langer-improved Wald test for DIF testing with "
+    "multiple groups. Educational and Psychological Measurement, 73, 532–547.",
+    "Zwick, 2012": "Zwick, R. (2012). A review of ETS differential item functioning assessment procedures (Research "
+    "Report RR-12-08). Educational Testing Service.",
+}

@@ -1,0 +1,179 @@
+"""Lays out the figures and tables of an analysis report.
+
+They are HTML and small SVGs, not pictures: hundreds of items then break across printed pages, names stay text in any
+script, and the page stays small.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from itemdif.data import Array
+from itemdif.report.analysis_text import METHOD_NAMES, p_text, signed
+from itemdif.review.evidence import Evidence
+from itemdif.review.findings import Findings
+
+HEAT_COLUMNS = 40
+"""The most groups in one panel of the heat map."""
+NUMBERED_COLUMNS = 12
+"""Up to this many groups, each cell of the heat map shows its number."""
+_ETS_COLUMNS = 4
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """The axis of the ranked plot, from 0 to 100."""
+
+    reach: float
+
+    @classmethod
+    def of(cls, findings: Findings) -> "Ruler":
+        """Wide enough for the flagged items, yet never so wide that one wild estimate flattens the rest."""
+        flagged, high = findings.items[findings.items.flagged], findings.settings.cut_points[1]
+        widest = np.nanmax(np.abs(flagged[["lower", "upper"]].to_numpy(float)), initial=0)
+        return cls(float(np.clip(1.05 * widest, 1.5 * high, 3.5 * high)))
+
+    def __call__(self, value: float) -> str:
+        return f"{50 + 50 * np.clip(value / self.reach, -0.98, 0.98):.1f}%"
+
+
+class Cell(NamedTuple):
+    text: str
+    style: str = ""
+
+
+def heat_map(findings: Findings, order: list[int]) -> list[dict[str, Any]]:
+    """Panels of groups, each with a row of cells for every item in `order`."""
+    responses, departures = findings.responses, findings.departures
+    low, high = findings.settings.cut_points
+    estimate = departures.estimate
+    level = np.digitize(np.abs(estimate), [low / 2, low, high])
+    flagged = findings.items.set_index("item").flagged[list(responses.items)].to_numpy()
+    named = (departures.shifted | departures.tilted) & flagged
+    numbered = responses.n_groups <= NUMBERED_COLUMNS
+
+    def cell(group: int, item: int) -> Cell:
+        mark = "●" if named[group, item] else ""
+        if not responses.answered[group, item]:
+            return Cell("", "absent")
+        if group == 0 or np.isnan(estimate[group, item]):
+            return Cell(mark, "none")
+        shade = f"{'h' if estimate[group, item] > 0 else 'e'}{level[group, item]}" if level[group, item] else ""
+        return Cell(f"{signed(estimate[group, item])} {mark}".strip() if numbered else mark, shade)
+
+    panels = np.array_split(np.arange(responses.n_groups), -(-responses.n_groups // HEAT_COLUMNS))
+    return [
+        {
+            "groups": [responses.groups[group] for group in panel],
+            "rows": [(responses.items[item], [cell(group, item) for group in panel]) for item in order],
+        }
+        for panel in panels
+    ]
+
+
+def curve_plot(findings: Findings, name: str) -> dict[str, Any] | None:
+    """The lines and points of one flagged item, in a box 260 wide and 130 high."""
+    if findings.scale is None:
+        return None
+    responses, curves = findings.responses, findings.scale.curves[name]
+    top = int(responses.max_scores[responses.items.index(name)])
+    left = np.floor(min(curve.theta[0] for curve in curves.values()))
+    right = np.ceil(max(curve.theta[-1] for curve in curves.values()))
+
+    def points(theta: Array, score: Array) -> list[tuple[str, str]]:
+        xs, ys = 260 * (theta - left) / (right - left), 130 * (1 - score / top)
+        return [(f"{x:.1f}", f"{y:.1f}") for x, y in zip(xs, ys, strict=True)]
+
+    own = [group for group in curves if group]
+    # While every group has a colour of its own, it keeps it from item to item.
+    colour = {group: group if responses.n_groups <= 5 else at for at, group in enumerate(own, 1)}
+    ticks = np.arange(left, right + 1, 1 + (right - left) // 9)
+    return {
+        "lines": [
+            {
+                "name": "all other groups" if group is None else responses.groups[group],
+                "style": "rest" if group is None else f"g{colour.get(group, 0)}",
+                "line": " ".join(map(",".join, points(curve.theta, curve.fitted))),
+                "points": points(curve.point_theta, curve.point_score),
+            }
+            for group, curve in curves.items()
+        ],
+        "x_ticks": [(x, signed(tick, 0).lstrip("+")) for tick, (x, _) in zip(ticks, points(ticks, ticks), strict=True)],
+        "y_ticks": [(130 - 65 * step, f"{top * step / 2:g}") for step in range(3)],
+        "y_label": "Share right" if top == 1 else "Mean score",
+    }
+
+
+def side_by_side(findings: Findings, order: list[int]) -> dict[str, Any]:
+    """A column for each method that ran, holding the value that decides its flag."""
+    alpha, columns = findings.settings.alpha, []
+    for method, found in sorted(findings.evidence.items(), key=lambda pair: pair[0] != findings.deciding):
+        if not found.ran or (method == "mdif" and findings.deciding != "mdif"):
+            continue
+        views = {METHOD_NAMES[method]: found.speaking}
+        if method == "glr":
+            views = {f"GLR {test}": found.of_test(test, by_group=False) for test in ("uniform", "nonuniform")}
+        columns += [_column(title, found, rows, alpha) for title, rows in views.items()]
+        if method == "mh":
+            columns += _ets_columns(findings)
+    rows = [(findings.responses.items[item], [cells[item] for _, _, cells in columns]) for item in order]
+    totals = [sum(cell.style == "flag" for cell in cells) for _, _, cells in columns]
+    return {"columns": [(title, unit) for title, unit, _ in columns], "rows": rows, "totals": totals}
+
+
+def _column(title: str, found: Evidence, rows: Array, alpha: float) -> tuple[str, str, list[Cell]]:
+    flagged = found.by_item(found.flagged, rows) == 1
+    anchor = found.by_item(found.rows.status == "anchor", rows) == 1
+    p_value = found.by_item(found.p_adjusted, rows, np.fmin)
+    if np.isnan(p_value).all():
+        size = found.by_item(np.fmax(found.rows.statistic, np.abs(found.rows.effect)), rows)
+        unit, texts = "largest", ["" if np.isnan(value) else f"{value:.3f}".removeprefix("0") for value in size]
+    else:
+        unit, texts = "p", [p_text(value, alpha) for value in p_value]
+    cells = [
+        Cell(text, "flag" if flag else "") if text else Cell("anchor" if is_anchor else "–", "quiet")
+        for text, flag, is_anchor in zip(texts, flagged, anchor, strict=True)
+    ]
+    return title, unit, cells
+
+
+def _ets_columns(findings: Findings) -> list[tuple[str, str, list[Cell]]]:
+    responses, statistics = findings.responses, findings.statistics
+    classes = statistics[statistics.method == "mh"].pivot(index="item", columns="group", values="ets")
+    classes = classes.reindex(index=list(responses.items), columns=list(responses.groups[1:])).fillna("")
+    if responses.n_groups - 1 <= _ETS_COLUMNS:
+        styles = {"": "quiet", "A": ""}
+        return [
+            ("ETS class", group, [Cell(name or "–", styles.get(name, "flag")) for name in classes[group]])
+            for group in classes
+        ]
+    tallies = [Counter(row) for row in classes.to_numpy()]
+    cells = [Cell(f"{tally['B']} / {tally['C']}", "flag" if tally["B"] + tally["C"] else "") for tally in tallies]
+    untested = [tally[""] == responses.n_groups - 1 for tally in tallies]
+    return [("ETS groups", "B / C", [Cell("–", "quiet") if no else c for c, no in zip(cells, untested, strict=True)])]
+
+
+def group_rows(findings: Findings) -> list[dict[str, Any]]:
+    responses, departures, scale = findings.responses, findings.departures, findings.scale
+    weights = responses.unit_weights
+    effective = np.bincount(responses.group, weights) ** 2 / np.bincount(responses.group, weights**2)
+    flagged = findings.items.set_index("item").flagged[list(responses.items)].to_numpy()
+    named, direction = departures.shifted & flagged, np.sign(np.nan_to_num(departures.harder))
+    harder, easier = (named & (direction > 0)).sum(axis=1), (named & (direction < 0)).sum(axis=1)
+    if responses.n_groups == 2:
+        harder[0], easier[0] = easier[1], harder[1]
+    return [
+        {
+            "name": name,
+            "people": int(responses.group_sizes[group]),
+            "effective": round(effective[group]),
+            "given": int((responses.answered[group] > 0).sum()),
+            "mean": "" if scale is None else signed(scale.mean[group]),
+            "sd": "" if scale is None else f"{scale.sd[group]:.2f}",
+            "harder": int(harder[group]),
+            "easier": int(easier[group]),
+        }
+        for group, name in enumerate(responses.groups)
+    ]

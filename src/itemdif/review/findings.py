@@ -1,0 +1,188 @@
+"""Runs the analysis of one file, on the same detectors and rules that the studies test."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from itemdif.data import Array, Responses
+from itemdif.detect.analysis import Analysis
+from itemdif.detect.anchors import Anchors
+from itemdif.detect.methods.mh import ets_classes
+from itemdif.errors import FitError
+from itemdif.irt.curves import observed_curves
+from itemdif.magnitude.applied import CLASSICAL_EFFECTS, effect_of, split_half
+from itemdif.magnitude.detector import mdif
+from itemdif.reading.cells import numbers_of
+from itemdif.reading.sample import Account, read_responses
+from itemdif.review.curves import GroupCurve, group_curve
+from itemdif.review.evidence import VERDICTS, Evidence, gather
+from itemdif.review.settings import Settings, with_anchors
+from itemdif.review.tables import item_table, magnitude_table, statistics_table
+from itemdif.review.verdicts import Departures, Verdict, verdicts
+
+Progress: TypeAlias = Callable[[str], None]
+"""Is told each step as it starts."""
+
+SPLITS = 100
+_CURVES = 4
+"""The most groups that get a curve of their own in one item's figure."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """What the shared fit says of the test and the groups."""
+
+    models: tuple[str, ...]
+    bic: dict[str, float]
+    """Empty where the user chose the model."""
+    mean: Array
+    sd: Array
+    slopes: Array
+    curves: dict[str, dict[int | None, GroupCurve]]
+    """By flagged item, and then by group. None stands for all remaining groups together."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings:
+    items: pd.DataFrame
+    statistics: pd.DataFrame
+    magnitudes: pd.DataFrame
+    reliability: pd.DataFrame | None
+    settings: Settings
+    responses: Responses
+    account: Account
+    evidence: dict[str, Evidence]
+    deciding: str
+    """The method that gave the verdicts."""
+    departures: Departures
+    anchors: Anchors | None
+    scale: Scale | None
+    warnings: list[str] = field(default_factory=list)
+    """What a reader must know before trusting the verdicts."""
+
+    def ranked(self) -> pd.DataFrame:
+        """The items for review: flagged ones first, each by size."""
+        keys = self.items.assign(size=self.items.magnitude.abs(), untested=self.items.status != "ok")
+        order = ["untested", "flagged", "size", "p_value"]
+        return self.items.loc[keys.sort_values(order, ascending=[True, False, False, True], kind="stable").index]
+
+
+def review(data: Any, settings: Settings, progress: Progress) -> Findings:
+    progress("Reading the responses")
+    responses, account = read_responses(data, settings)
+    responses = with_anchors(responses, account, settings)
+    model: Any = settings.model
+    rule: Any = settings.anchor_rule
+    analysis = Analysis(responses, model, rule, settings.alpha, seed=settings.seed)
+
+    progress("Fitting the IRT model")
+    with suppress(FitError):  # The analysis remembers the failure, and the methods that need the fit report it.
+        analysis.shared_fit()
+    evidence = {}
+    for method in settings.methods:
+        progress(f"Running {method}")
+        evidence[method] = gather(analysis, method, settings)
+    deciding, sizes = next(evidence[name] for name in VERDICTS if name in evidence), evidence.get("mdif")
+    departures = Departures.of(deciding, sizes)
+    found = verdicts(responses, deciding, sizes, departures, settings.cut_points, spoken_names(responses, settings))
+    ets = ets_classes(analysis) if "mh" in evidence and evidence["mh"].ran else None
+
+    anchors = scale = reliability = None
+    with suppress(FitError):
+        anchors = analysis.anchors()
+    with suppress(FitError):
+        progress("Fitting the curves of flagged items")
+        scale = _scale(analysis, settings, departures, found)
+    if settings.split_half:
+        progress(f"Splitting the sample in half {SPLITS} times")
+        estimators = {"M-DIF": effect_of(mdif, model=settings.magnitude_model), **CLASSICAL_EFFECTS}
+        rows = [] if anchors is None else split_half(analysis, estimators, SPLITS, settings.seed)
+        reliability = pd.DataFrame(rows, columns=["effect_size", "mean", "sd", "splits"])
+    return Findings(
+        item_table(found, account),
+        statistics_table(responses, account, evidence.values(), ets),
+        magnitude_table(responses, account, sizes, departures, found, settings.cut_points),
+        reliability,
+        settings,
+        responses,
+        account,
+        evidence,
+        deciding.method,
+        departures,
+        anchors,
+        scale,
+        _warnings(analysis, deciding, found, anchors, account),
+    )
+
+
+def spoken_names(responses: Responses, settings: Settings) -> list[str]:
+    """The groups as a sentence calls them. A bare code needs its column: "Gender 1"."""
+    coded = np.isfinite(numbers_of(responses.groups)).all()
+    return [f"{settings.group} = {name}" if coded else name for name in responses.groups]
+
+
+def _scale(analysis: Analysis, settings: Settings, departures: Departures, found: list[Verdict]) -> Scale:
+    fit, responses = analysis.shared_fit(), analysis.responses
+    bank, observed = fit.bank(), observed_curves(fit)
+    curves = {}
+    for item, verdict in enumerate(found):
+        if not verdict.flagged:
+            continue
+        given = np.flatnonzero(responses.answered[:, item]).tolist()
+        shown = given
+        if len(given) > _CURVES + 1:
+            named = departures.shifted[:, item] | departures.tilted[:, item]
+            strongest = np.argsort(-np.nan_to_num(departures.strength[:, item]), kind="stable").tolist()
+            leading = [responses.groups.index(verdict.group)] if verdict.group else []
+            wanted = dict.fromkeys([0, *leading, *(group for group in strongest if named[group])])
+            shown = [group for group in wanted if group in given][:_CURVES]
+        parts: dict[int | None, list[int]] = {None: rest} if (rest := sorted({*given} - {*shown})) else {}
+        parts |= {group: [group] for group in shown}
+        curves[verdict.item] = {
+            key: group_curve(bank, observed, item, groups, responses.answered[groups, item].sum())
+            for key, groups in parts.items()
+        }
+    return Scale(
+        analysis.models(), analysis.bic() if settings.model == "auto" else {}, fit.mean, fit.sd, bank.a, curves
+    )
+
+
+def _warnings(
+    analysis: Analysis, deciding: Evidence, found: list[Verdict], anchors: Anchors | None, account: Account
+) -> list[str]:
+    responses = analysis.responses
+    if not deciding.ran:
+        reason = next(verdict.reason for verdict in found if verdict.status == "failed")
+        advice = " Name items that are known to be fair with --anchors." if "linked" in reason else ""
+        return [f"No item could be tested: {reason}.{advice}"]
+    warnings = []
+    if deciding.method == "score":
+        unlinked = [
+            name for name, linked in zip(responses.groups, analysis.purified().linked, strict=True) if not linked
+        ]
+        if unlinked:
+            warnings.append(
+                f"These groups cannot be linked to the others, and were not tested: {', '.join(unlinked)}. "
+                "Too few of their items work as they do elsewhere."
+            )
+    if anchors is not None and "cycled" in anchors.note:
+        warnings.append("The search for anchors cycled, so the verdicts of borderline items are unsettled.")
+    # With many groups most items differ somewhere, and what matters is the share within one group.
+    by_group = deciding.by_group(deciding.flagged, "uniform", False).sum(axis=1) / (responses.answered > 0).sum(axis=1)
+    if analysis.declared_anchors is None and by_group.max() > 0.4:
+        warnings.append(
+            f"In one group {by_group.max():.0%} of the items are flagged. Groups are compared on the items that agree, "
+            "so with this many in doubt, which items look unfair depends on that choice. If some items are known "
+            "to be fair, name them with --anchors."
+        )
+    if account.weak_items:
+        names = ", ".join(account.weak_items[:10]) + (" and others" if len(account.weak_items) > 10 else "")
+        warnings.append(
+            f"Scores on {names} hardly rise with the rest of the test. Check the scoring key: "
+            "the size of DIF in such an item means little."
+        )
+    return warnings

@@ -1,0 +1,66 @@
+"""Writes a run's files into a folder, all or none, and never over a file that an earlier run did not write."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from itemdif.errors import InputError
+
+RECORD = "run.json"
+_PROGRAM = "itemdif analyze"
+_FORMAT = 1
+_OUTPUTS = ("items.csv", "statistics.csv", "magnitudes.csv", "reliability.csv", "report.html")
+
+
+def checksum(path: Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_folder(folder: Path, names: Iterable[str]) -> set[str]:
+    """The files of an earlier run that are still as it left them. Raises InputError if `names` would replace others."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"--out: {nearest} is a file, not a folder. Choose another name.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"--out: you may not write to {nearest}. Choose another folder.")
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        sums = dict(record["outputs"]) if record["program"] == _PROGRAM else None
+    except (OSError, ValueError, KeyError, TypeError):
+        sums = None
+    ours = set() if sums is None else {RECORD}
+    ours |= {
+        name for name in _OUTPUTS if sums and (folder / name).is_file() and checksum(folder / name) == sums.get(name)
+    }
+    if others := [name for name in (*names, RECORD) if os.path.lexists(folder / name) and name not in ours]:
+        raise InputError(
+            f"--out: {folder} holds {', '.join(others)}, which itemdif did not write or which changed since. "
+            "Choose another folder, or move what is there."
+        )
+    return ours
+
+
+def write_folder(folder: Path, writers: Mapping[str, Callable[[Path], Any]], record: Mapping[str, Any]) -> None:
+    """Write each file and then `record`, with the checksums by which the next run knows them."""
+    earlier = check_folder(folder, writers)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"--out: {folder} cannot be made: {error.strerror}.") from None
+    with TemporaryDirectory(prefix=".itemdif-", dir=folder) as name:
+        staging = Path(name)
+        for name, write in writers.items():
+            write(staging / name)
+        sums = {name: checksum(staging / name) for name in writers}
+        text = json.dumps({"program": _PROGRAM, "format": _FORMAT, **record, "outputs": sums}, indent=2, default=str)
+        (staging / RECORD).write_text(text + "\n", "ascii", newline="")
+        # Old files go first, so that a run killed here leaves nothing that the record beside it does not know.
+        for name in earlier - {RECORD}:
+            (folder / name).unlink()
+        for name in (RECORD, *writers):
+            os.replace(staging / name, folder / name)

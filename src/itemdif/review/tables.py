@@ -1,0 +1,96 @@
+"""The three tables of an analysis. Every item of the file has its rows, even one that was set aside."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from itemdif.data import Array, Responses
+from itemdif.magnitude.applied import categories
+from itemdif.reading.sample import Account
+from itemdif.review.evidence import Evidence
+from itemdif.review.verdicts import Departures, Verdict
+
+_STATISTICS = [
+    "item",
+    "method",
+    "test",
+    "group",
+    "statistic",
+    "df",
+    "p_value",
+    "p_adjusted",
+    "effect",
+    "flagged",
+    "status",
+    "reason",
+    "cutoff",
+    "ets",
+]
+_MAGNITUDES = ["item", "group", "estimate", "lower", "upper", "category", "status", "reason"]
+
+
+def item_table(verdicts: Iterable[Verdict], account: Account) -> pd.DataFrame:
+    set_aside = (Verdict(name, reason=reason) for name, reason in account.items_left_out.items())
+    return _in_file_order(pd.DataFrame([asdict(verdict) for verdict in (*verdicts, *set_aside)]), account)
+
+
+def statistics_table(
+    responses: Responses, account: Account, evidence: Iterable[Evidence], ets: Array | None
+) -> pd.DataFrame:
+    parts = []
+    for found in evidence:
+        rows = found.rows
+        columns = rows.columns() | _names(responses, found) | {"p_adjusted": found.p_adjusted, "flagged": found.flagged}
+        classed = found.method == "mh" and ets is not None and found.ran
+        columns["ets"] = ets[rows.group - 1, rows.item] if classed and ets is not None else np.full(len(rows.item), "")
+        lost = _set_aside(account).assign(test="any", flagged=False, ets="", group="")
+        parts += [part.assign(method=found.method) for part in (pd.DataFrame(columns), lost) if len(part)]
+    return _in_file_order(pd.concat(parts), account)[_STATISTICS]
+
+
+def magnitude_table(
+    responses: Responses,
+    account: Account,
+    sizes: Evidence | None,
+    departures: Departures,
+    verdicts: list[Verdict],
+    cut_points: tuple[float, float],
+) -> pd.DataFrame:
+    """A row for each item and focal group. As for items, a size counts only where the test backs it."""
+    if sizes is None:
+        return pd.DataFrame(columns=_MAGNITUDES)
+    flagged = np.array([verdict.flagged for verdict in verdicts])
+    named = departures.shifted | departures.tilted
+    leading = np.array(responses.groups, object)[:, None] == np.array([verdict.group for verdict in verdicts], object)
+    # A pair differs if either side departs. A test over all groups names none, and then the interval speaks.
+    clear = departures.lower * departures.upper > 0
+    backed = flagged & (named | leading | ((named[0] | ~named.any(axis=0)) & clear))
+    backed[departures.against[0], np.arange(len(flagged))] |= flagged & leading[0]
+    estimate = departures.estimate
+    category = np.where(backed | np.isnan(estimate), categories(estimate, cut_points), "negligible")
+    status = sizes.by_group(sizes.rows.status, "uniform", "failed")
+    reason = sizes.by_group(sizes.rows.reason, "uniform", sizes.rows.reason[0])
+    columns = (estimate, departures.lower, departures.upper, category, status, reason)
+    focal = pd.DataFrame({"group": responses.groups[1:]})
+    frame = focal.merge(pd.DataFrame({"item": responses.items}), how="cross")
+    frame = frame.assign(**{name: values[1:].ravel() for name, values in zip(_MAGNITUDES[2:], columns, strict=True)})
+    lost = focal.merge(_set_aside(account), how="cross").assign(category="")
+    return _in_file_order(pd.concat([frame, lost]) if len(lost) else frame, account)[_MAGNITUDES]
+
+
+def _names(responses: Responses, found: Evidence) -> dict[str, Array]:
+    # A test over all groups has the position -1, and so takes the empty name at the end.
+    groups = np.array([*responses.groups, ""], object)
+    return {"item": np.array(responses.items, object)[found.rows.item], "group": groups[found.rows.group]}
+
+
+def _set_aside(account: Account) -> pd.DataFrame:
+    lost = account.items_left_out
+    return pd.DataFrame({"item": list(lost), "reason": list(lost.values())}).assign(status="failed")
+
+
+def _in_file_order(frame: pd.DataFrame, account: Account) -> pd.DataFrame:
+    position = {name: at for at, name in enumerate(account.items)}
+    return frame.sort_values("item", key=lambda names: names.map(position), kind="stable", ignore_index=True)
