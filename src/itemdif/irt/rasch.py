@@ -13,6 +13,7 @@ from itemdif.data import Array
 from itemdif.errors import FitError
 
 _NODES = np.linspace(-6, 6, 49)
+_POWERS = _NODES[:, None] ** np.arange(3)
 _EXTREME = 30.0
 """Stands for the infinite difficulty of an item that nobody, or everybody, got right."""
 _ROWS = 4096
@@ -30,7 +31,7 @@ class RaschCounts:
     total: Array
     """(kinds,) the total score."""
     given: Array
-    """(kinds, items) true for the items answered."""
+    """(kinds, items) true for the items answered, or one row that holds for all kinds."""
 
     def with_pooled(self) -> "RaschCounts":
         """The samples, and last all of them as one."""
@@ -41,7 +42,8 @@ class RaschCounts:
         """`people`, `total` and `given` for some kinds at a time."""
         for start in range(0, len(self.total), _ROWS):
             rows = slice(start, start + _ROWS)
-            yield self.people[:, rows], self.total[rows], self.given[rows].astype(float)
+            given = self.given if len(self.given) == 1 else self.given[rows]
+            yield self.people[:, rows].astype(float), self.total[rows], given.astype(float)
 
 
 class RaschFit(NamedTuple):
@@ -57,25 +59,29 @@ class RaschFit(NamedTuple):
 def fit_rasch(counts: RaschCounts) -> RaschFit:
     """Fit each sample on its own. Standard errors come from the observed information."""
     right = counts.right
-    answered = sum((people @ given for people, _, given in counts.blocks()), np.zeros(1))
+    answered = sum((np.einsum("sk,ki->si", people, given) for people, _, given in counts.blocks()), np.zeros(1))
     free = (right > 0) & (right < answered)
     # Averaging over N(0, 1) flattens a logistic curve by about this factor.
     start = 1.19 * np.log((answered - right + 0.1) / (right + 0.1))
     b = np.where(free, start, np.where(right > 0, -_EXTREME, _EXTREME))
+    for _ in range(2):
+        b += _limited(_rough_step(counts, b, free))
     diagonal = np.arange(b.shape[1])
     for _ in range(50):
         at_node, gradient, information = _derivatives(counts, b)
-        information *= free[:, :, None] & free[:, None]
-        information[:, diagonal, diagonal] += ~free
-        step = np.linalg.solve(information, (gradient * free)[..., None])[..., 0]
-        largest = np.abs(step).max(axis=1, keepdims=True)
-        b += step / np.maximum(largest, 1)
-        if largest.max() < 1e-3:
+        if not free.all():
+            information *= free[:, :, None] & free[:, None]
+            information[:, diagonal, diagonal] += ~free
+        covariance = np.linalg.inv(information)
+        step = np.vecdot(covariance, (gradient * free)[:, None])
+        b += _limited(step)
+        # Convergence is quadratic, so the error after this step is about its square.
+        if np.abs(step).max() < 5e-3:
             break
     else:
         raise FitError("the Rasch model did not converge")
 
-    se = np.sqrt(np.linalg.inv(information)[:, diagonal, diagonal])
+    se = np.sqrt(covariance[:, diagonal, diagonal])
     bounded = b
     if not free.all():
         with np.errstate(divide="ignore"):
@@ -104,17 +110,50 @@ def _log_posterior(total: Array, given: Array, odds: Array) -> Array:
     return total[:, None] * _NODES - _NODES**2 / 2 - given @ np.log(1 + odds).mT
 
 
+def _posterior(total: Array, given: Array, odds: Array) -> Array:
+    values = _log_posterior(total, given, odds)
+    values -= values.max(axis=-1, keepdims=True)
+    # The floor keeps denormal numbers, which are slow, out of the products.
+    np.exp(np.maximum(values, -60, out=values), out=values)
+    return values / (values @ _POWERS[:, :1])
+
+
+def _limited(step: Array) -> Array:
+    return step / np.maximum(np.abs(step).max(axis=1, keepdims=True), 1)
+
+
+def _rough_step(counts: RaschCounts, b: Array, free: Array) -> Array:
+    """A step that needs no matrix: each item on its own, plus the slow direction in which all items move together."""
+    odds = np.exp(_NODES)[:, None] * np.exp(-b)[:, None]
+    at_node, together = np.zeros(1), np.zeros(1)
+    for people, total, given in counts.blocks():
+        posterior = _posterior(total, given, odds)
+        at_node = at_node + _people_at_nodes(posterior, people, given)
+        moments = posterior @ _POWERS
+        # Moving every item is moving the prior, whose information is 1 less the posterior variance.
+        together = together + np.vecdot(people, 1 - moments[..., 2] + moments[..., 1] ** 2)
+    wrong = 1 / (1 + odds)
+    expected = at_node * odds * wrong
+    gradient, own = (expected.sum(axis=1) - counts.right) * free, np.einsum("sni,sni->si", expected, wrong) + 1e-9
+    common = gradient.sum(axis=1) * (1 / np.maximum(together, 1e-6) - 1 / own.sum(axis=1))
+    return (gradient / own + common[:, None]) * free
+
+
+def _people_at_nodes(posterior: Array, people: Array, given: Array) -> Array:
+    """(samples, nodes, items) the expected number of people who answered each item."""
+    if len(given) == 1:
+        return (people[:, None] @ posterior).mT * given
+    return (posterior * people[..., None]).mT @ given
+
+
 def _derivatives(counts: RaschCounts, b: Array) -> tuple[Array, Array, Array]:
     """(samples, nodes, items) expected people, and the gradient and observed information of the difficulties."""
     odds = np.exp(_NODES)[:, None] * np.exp(-b)[:, None]
     wrong = 1 / (1 + odds)
     at_node, information = np.zeros_like(odds), np.zeros((*b.shape, b.shape[1]))
     for people, total, given in counts.blocks():
-        log_posterior = _log_posterior(total, given, odds)
-        # The floor keeps denormal numbers, which are slow, out of the products.
-        posterior = np.exp(np.maximum(log_posterior - log_posterior.max(axis=-1, keepdims=True), -60))
-        posterior /= posterior.sum(axis=-1, keepdims=True)
-        at_node += (posterior * people[..., None]).mT @ given
+        posterior = _posterior(total, given, odds)
+        at_node += _people_at_nodes(posterior, people, given)
         # The posterior covariance of the response curves, through their projections on two orthogonal polynomials.
         # It is within 0.1% of exact, and needs no (items, items) matrix for each pattern of missing items.
         linear = _NODES - (posterior @ _NODES)[..., None]

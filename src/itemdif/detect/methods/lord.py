@@ -51,7 +51,7 @@ def rasch_counts(responses: Responses, groups: list[int]) -> RaschCounts:
         right = np.stack([np.einsum("pi->i", part, dtype=np.int32) for part in parts])
         people = np.stack([np.bincount(np.einsum("pi->p", part, dtype=np.int16), minlength=n_totals) for part in parts])
         totals = np.flatnonzero(people.any(axis=0))
-        return RaschCounts(right, people[:, totals], totals, np.ones((len(totals), responses.n_items), bool))
+        return RaschCounts(right, people[:, totals], totals, binary[None])
 
     right = np.stack([(part == 1).sum(axis=0) * binary for part in parts])
     total = np.concatenate([((part == 1) & binary).sum(axis=1) for part in parts])
