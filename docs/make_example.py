@@ -21,7 +21,7 @@ def example() -> pd.DataFrame:
     """Twenty 2PL items, of which three are shifted in one group."""
     rng = np.random.default_rng(1)
     names = tuple(f"{topic}{number}" for topic in TOPICS for number in range(1, 6))
-    bank = ItemBank(names, ("2PL",) * 20, rng.uniform(1, 1.8, 20), rng.uniform(-1.3, 1, 20), np.zeros(20))
+    bank = ItemBank(names, ("2PL",) * 20, rng.uniform(0.8, 2.2, 20), rng.uniform(-1.3, 1, 20), np.zeros(20))
     parts = []
     for group, (size, mean) in GROUPS.items():
         own = replace(bank, b=bank.b + [SHIFTS.get((group, name), 0) for name in names])

@@ -64,12 +64,16 @@ def heat_map(findings: Findings, order: list[int]) -> list[dict[str, Any]]:
         return Cell(f"{signed(estimate[group, item])} {mark}".strip() if numbered else mark, shade)
 
     panels = np.array_split(np.arange(responses.n_groups), -(-responses.n_groups // HEAT_COLUMNS))
+    # Few groups make a narrow table, so several stand side by side.
+    across = int(np.clip(min(14 // (responses.n_groups + 2), len(order) // 10), 1, 3))
+    parts = np.array_split(order, across)
     return [
         {
             "groups": [responses.groups[group] for group in panel],
-            "rows": [(responses.items[item], [cell(group, item) for group in panel]) for item in order],
+            "rows": [(responses.items[item], [cell(group, item) for group in panel]) for item in part],
         }
         for panel in panels
+        for part in parts
     ]
 
 

@@ -16,7 +16,7 @@ from itemdif.errors import FitError
 from itemdif.irt.curves import observed_curves
 from itemdif.magnitude.applied import CLASSICAL_EFFECTS, effect_of, split_half
 from itemdif.magnitude.detector import mdif
-from itemdif.reading.cells import numbers_of
+from itemdif.reading.cells import listed, numbers_of
 from itemdif.reading.sample import Account, read_responses
 from itemdif.review.curves import GroupCurve, group_curve
 from itemdif.review.evidence import VERDICTS, Evidence, gather
@@ -28,6 +28,8 @@ Progress: TypeAlias = Callable[[str], None]
 """Is told each step as it starts."""
 
 SPLITS = 100
+_STEEP = 4.0
+"""Independent items seldom have slopes above this."""
 _CURVES = 4
 """The most groups that get a curve of their own in one item's figure."""
 
@@ -115,7 +117,7 @@ def review(data: Any, settings: Settings, progress: Progress) -> Findings:
         departures,
         anchors,
         scale,
-        _warnings(analysis, deciding, found, anchors, account),
+        _warnings(analysis, deciding, found, anchors) + _item_warnings(responses, account, scale),
     )
 
 
@@ -151,9 +153,7 @@ def _scale(analysis: Analysis, settings: Settings, departures: Departures, found
     )
 
 
-def _warnings(
-    analysis: Analysis, deciding: Evidence, found: list[Verdict], anchors: Anchors | None, account: Account
-) -> list[str]:
+def _warnings(analysis: Analysis, deciding: Evidence, found: list[Verdict], anchors: Anchors | None) -> list[str]:
     responses = analysis.responses
     if not deciding.ran:
         reason = next(verdict.reason for verdict in found if verdict.status == "failed")
@@ -175,14 +175,26 @@ def _warnings(
     by_group = deciding.by_group(deciding.flagged, "uniform", False).sum(axis=1) / (responses.answered > 0).sum(axis=1)
     if analysis.declared_anchors is None and by_group.max() > 0.4:
         warnings.append(
-            f"In one group {by_group.max():.0%} of the items are flagged. Groups are compared on the items that agree, "
+            f"One group departs on {by_group.max():.0%} of its items. Groups are compared on the items that agree, "
             "so with this many in doubt, which items look unfair depends on that choice. If some items are known "
             "to be fair, name them with --anchors."
         )
+    return warnings
+
+
+def _item_warnings(responses: Responses, account: Account, scale: Scale | None) -> list[str]:
+    """Items that break the model's assumptions."""
+    warnings = []
     if account.weak_items:
-        names = ", ".join(account.weak_items[:10]) + (" and others" if len(account.weak_items) > 10 else "")
         warnings.append(
-            f"Scores on {names} hardly rise with the rest of the test. Check the scoring key: "
+            f"Scores on {listed(account.weak_items)} hardly rise with the rest of the test. Check the scoring key: "
             "the size of DIF in such an item means little."
         )
+    if scale is not None:
+        steep = scale.slopes > max(_STEEP, 3 * np.median(scale.slopes))
+        if steep.sum() > 1 and len(responses.group) >= 300:
+            warnings.append(
+                f"{listed(np.array(responses.items, object)[steep])} have extreme slopes, as when one score is built "
+                "from another. Such items distort the ability scale: keep one of each set, and --exclude the rest."
+            )
     return warnings

@@ -69,7 +69,10 @@ def magnitude_table(
     backed = flagged & (named | leading | ((named[0] | ~named.any(axis=0)) & clear))
     backed[departures.against[0], np.arange(len(flagged))] |= flagged & leading[0]
     estimate = departures.estimate
-    category = np.where(backed | np.isnan(estimate), categories(estimate, cut_points), "negligible")
+    # No pair is put in a higher category than its item.
+    ceiling = np.array([abs(verdict.magnitude) for verdict in verdicts])
+    size = np.where(np.isnan(estimate), np.nan, backed * np.fmin(np.abs(estimate), ceiling))
+    category = categories(size, cut_points)
     status = sizes.by_group(sizes.rows.status, "uniform", "failed")
     reason = sizes.by_group(sizes.rows.reason, "uniform", sizes.rows.reason[0])
     columns = (estimate, departures.lower, departures.upper, category, status, reason)

@@ -31,7 +31,7 @@ class Departures:
     lower: Array
     upper: Array
     against: Array
-    """The reference, for a focal group. For the reference itself, the focal group in the middle."""
+    """The reference, for a focal group. For the reference itself, the middle one of the groups that do not depart."""
     against_all: bool
     """Whether `harder` compares a group with all the others, as the score test does, and not with the reference."""
 
@@ -55,7 +55,9 @@ class Departures:
             for name in ("effect", "lower", "upper")
         )
         against = np.zeros(deciding.shape, np.intp)
-        against[0] = _middle_group(estimate)
+        # The groups that the test leaves alone are the standard from which the reference departs.
+        calm = np.where(shifted, np.nan, estimate)
+        against[0] = _middle_group(np.where(np.isnan(calm).all(axis=0), estimate, calm))
         middle = (against[0], np.arange(deciding.shape[1]))
         estimate[0], lower[0], upper[0] = -estimate[middle], -upper[middle], -lower[middle]
         sign = _HARDER_SIGN.get(deciding.method)
@@ -76,17 +78,22 @@ class Departures:
     def leading_group(self, item: int) -> int | None:
         """The group that departs most.
 
-        The largest of many noisy estimates overstates. So this is, among the groups that the test names, the one
-        whose shift is most surely large: its interval lies furthest from zero.
+        The largest of many noisy estimates overstates, so size only chooses among the groups that the test names.
         """
-        sure = np.maximum(self.lower[:, item], -self.upper[:, item])
-        strength = self.strength[:, item]
-        for named in (self.shifted[:, item], self.tilted[:, item]):
-            if named.any():
-                return _largest(sure, named) if np.isfinite(sure[named]).any() else _largest(strength, named)
-        for values in (strength, sure):
-            if (known := ~np.isnan(values)).any():
-                return _largest(values, known)
+        shifted, strength = self.shifted[:, item], self.strength[:, item]
+        estimate, lower, upper = self.estimate[:, item], self.lower[:, item], self.upper[:, item]
+        clear = (lower * upper > 0) & (estimate * self.harder[:, item] > 0)
+        # Under a test that names no group, take the shift that is most surely large.
+        sure = np.maximum(lower, -upper)
+        for among, values in (
+            (shifted & clear, np.abs(estimate)),
+            (shifted, strength),
+            (self.tilted[:, item], strength),
+            (~np.isnan(strength), strength),
+            (~np.isnan(sure), sure),
+        ):
+            if among.any():
+                return int(np.flatnonzero(among)[np.argmax(values[among])])
         return 1 if len(sure) == 2 else None
 
 
@@ -96,10 +103,6 @@ def _middle_group(estimate: Array) -> Array:
     count, items = np.isfinite(estimate[1:]).sum(axis=0), np.arange(estimate.shape[1])
     low, high = order[np.maximum(count - 1, 0) // 2, items], order[count // 2, items]
     return np.where(np.abs(estimate[high, items]) < np.abs(estimate[low, items]), high, low)
-
-
-def _largest(values: Array, among: Array) -> int:
-    return int(np.flatnonzero(among)[np.argmax(np.nan_to_num(values[among], nan=-np.inf))])
 
 
 @dataclass(frozen=True)
@@ -170,7 +173,7 @@ def verdicts(
                 p_value=float(p_value[item]),
                 kind=("", "uniform", "nonuniform", "both")[kinds[0] + 2 * kinds[1]] if told_apart else "",
                 against=responses.groups[departures.against[at]] if sized else "",
-                finding=_finding(departures, item, group, group_names) if flagged[item] else "",
+                finding=_finding(departures, item, group, group_names, ~absent) if flagged[item] else "",
             )
         )
     return found
@@ -193,7 +196,7 @@ def _size_notes(sizes: Evidence | None, shape: tuple[int, int]) -> Array:
     return sizes.by_group(np.where(rows.status == "anchor", "no size: an anchor", notes), "uniform", "")
 
 
-def _finding(departures: Departures, item: int, leading: int | None, names: Sequence[str]) -> str:
+def _finding(departures: Departures, item: int, leading: int | None, names: Sequence[str], given: Array) -> str:
     """Whom a flagged item disadvantages. The direction is the test's, so it holds whichever group is the reference."""
     shifted, tilted = departures.shifted[:, item].copy(), departures.tilted[:, item]
     if leading is not None and not (shifted.any() or tilted.any()):
@@ -206,7 +209,10 @@ def _finding(departures: Departures, item: int, leading: int | None, names: Sequ
 
     harder, easier = (those(shifted & (sign * departures.harder[:, item] > 0)) for sign in (1, -1))
     steeper, flatter = (those(tilted & (sign * departures.steeper[:, item] > 0)) for sign in (1, -1))
-    others = "the other groups" if len(names) > 2 and (departures.against_all or shifted[0]) else names[0]
+    rest = given & ~shifted
+    others = names[0]
+    if departures.against_all or shifted[0]:
+        others = those(rest) if 0 < rest.sum() <= 3 else "the other groups"
     sentences = []
     if harder and easier:
         sentences.append(f"Disadvantages {harder}, and favours {easier}, among people of equal ability.")
@@ -214,13 +220,16 @@ def _finding(departures: Departures, item: int, leading: int | None, names: Sequ
         sentences.append(f"Disadvantages {harder}: it is harder there than for equally able people in {others}.")
     elif easier:
         sentences.append(f"Disadvantages {others}: it is easier for equally able people in {easier}.")
-    for groups, how, who in ((flatter, "less", "stronger"), (steeper, "more", "weaker")):
-        if groups:
-            effect = "" if harder or easier else f", so it tends to disadvantage the {who} people there"
-            sentences.append(f"It separates strong from weak people {how} sharply in {groups}{effect}.")
-    if (flatter or steeper) and not (harder or easier):
-        sentences.append("No group is shown to be disadvantaged as a whole, and the size counts only a shift.")
-    return " ".join(sentences) or "It works differently between the groups; this method does not say in whose favour."
+    slopes = [f"{how} sharply in {groups}" for groups, how in ((flatter, "less"), (steeper, "more")) if groups]
+    if slopes and sentences:
+        sentences.append(f"It also separates strong from weak people {' and '.join(slopes)}.")
+    elif slopes:
+        losers = [f"{who} people in {groups}" for groups, who in ((flatter, "stronger"), (steeper, "weaker")) if groups]
+        sentences.append(
+            f"Separates strong from weak people {' and '.join(slopes)}. This tends to disadvantage "
+            f"{' and '.join(losers)}, and no group as a whole."
+        )
+    return " ".join(sentences) or "Works differently between the groups; this method does not say in whose favour."
 
 
 def _and(names: list[str], most: int = 4) -> str:
