@@ -50,7 +50,7 @@ def _guessing_where_shown(three: Fit) -> tuple[str, ...]:
     information = Information(plain, "cross_product")
     everything = np.ones(plain.parameters.n_items, bool)
     projection = Projection(information.matrix, information.estimated(everything), information.distributions)
-    asymptotes = information.directions(np.eye(plain.values.shape[1])[np.full(len(everything), -1)])
+    asymptotes = information.slots(-1)
     loads = projection.shared.T @ asymptotes
     variance = (loads * (projection.shared_covariance @ loads)).sum(axis=0)
     shown = (variance > 0) & (plain.values[:, -1] ** 2 > _GUESSES_Z**2 * variance)

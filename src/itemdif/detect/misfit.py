@@ -10,7 +10,7 @@ from itemdif.irt.fit import Fit, fit
 from itemdif.irt.information import Information
 from itemdif.irt.model import draw_scores
 from itemdif.irt.projection import Projection
-from itemdif.irt.sample import Sample
+from itemdif.irt.sample import REAL, Sample
 
 DRAWS = 199
 # Past this many answers the large-sample form is accurate, and refits are slow.
@@ -78,7 +78,7 @@ def _large_sample(shared: Fit, rng: np.random.Generator) -> Array:
     information = Information(shared, "fisher")
     gradients = np.zeros((n_groups, information.size, DRAWS))
     for block, _, local, _, each in information.by_person():
-        gradients[block.group, local] += (each * block.weights) @ signs[unit[block.people]].astype(float)
+        gradients[block.group, local] += (each * block.weights) @ signs[unit[block.people]].astype(REAL)
     estimated = information.estimated(np.ones(n_items, bool))
     step = Projection(information.matrix, estimated, information.distributions).step(gradients)
 
@@ -90,7 +90,7 @@ def _large_sample(shared: Fit, rng: np.random.Generator) -> Array:
     sums = np.zeros((*probability.shape[1:], DRAWS))
     for block, posterior, local, _, each in information.by_person():
         g = block.group
-        multipliers = signs[unit[block.people]] - each.T @ step[g, local]
+        multipliers = signs[unit[block.people]] - each.T @ step[g, local].astype(REAL)
         terms = np.stack([block.design * node @ multipliers for node in posterior], axis=1)
         sums[block.item, block.step] += terms[: len(block.item)]
         sums[block.partial] -= probability[g, block.partial, ..., None] * terms[len(block.item) : -1, None]

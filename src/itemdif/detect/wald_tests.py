@@ -75,7 +75,7 @@ def _covariances(information: Information, studied: Array, fixed_groups: bool) -
         private = np.concatenate([private, information.distributions], axis=2)
     projection = Projection(information.matrix, shared, private)
 
-    picks = [information.directions(np.eye(layout.active.shape[1])[[s] * len(studied)]) for s in range(slots)]
+    picks = [information.slots(slot) for slot in range(slots)]
     functions = np.stack(picks, axis=2)[:, studied].reshape(information.size, -1)
     own, through = (part.reshape(n_groups, -1, studied.sum(), slots) for part in projection.estimates(functions)[0])
     if information.responses.is_survey:

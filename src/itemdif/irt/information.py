@@ -14,7 +14,7 @@ from itemdif.data import Array
 from itemdif.irt.fit import Fit
 from itemdif.irt.items import Curves, gradient_and_information
 from itemdif.irt.parameters import LOWEST_GUESSING, SHIFT_PRIOR_SD
-from itemdif.irt.sample import Block
+from itemdif.irt.sample import REAL, Block
 
 Form = Literal["observed", "fisher", "cross_product"]
 """`observed` is Louis's (1982). `fisher` takes the expectation of its complete-data part, which differs only for 3PL
@@ -48,6 +48,8 @@ class Information:
             self.matrix[block.group][_square(local, self.size)] += part
         if louis.any():
             self.matrix += self._complete_data(form == "observed") * louis[:, None, None]
+        if form == "fisher":
+            self._make_invariant()
         self.prior = self._prior()
         np.einsum("gll->gl", self.matrix)[:] += self.prior
 
@@ -56,6 +58,12 @@ class Information:
         columns = np.zeros((*by_slot.shape[:-2], self.size, self.responses.n_items))
         columns[..., np.arange(len(self.item)), self.item] = by_slot[..., self.item, self.slot]
         return columns
+
+    def slots(self, slot: int) -> Array:
+        """(local, items) the same slot of each item in turn."""
+        by_slot = np.zeros(self.fit.layout.active.shape)
+        by_slot[:, slot] = 1
+        return self.directions(by_slot)
 
     def estimated(self, items: Array) -> Array:
         """(local, parameters) the free parameters of the masked `items`. The 1PL items have one slope among them."""
@@ -109,6 +117,22 @@ class Information:
         result[:, -1, -1] = 2 * (counts.people * z**2).sum(axis=1)
         return result
 
+    def _make_invariant(self) -> None:
+        """Write a move of a group's mean or SD as the equal move of its items.
+
+        The expected information treats the two alike. Louis's does so only at a group's own maximum, and elsewhere
+        the difference leaks into the overall scale, which the reference alone holds in place.
+        """
+        fit = self.fit
+        mean = -fit.layout.harder * fit.by_group[..., :1]
+        spread = -mean * fit.mean[:, None, None]
+        spread[..., 0] = fit.by_group[..., 0]
+        moves = np.stack([mean, spread], axis=-1)[:, self.item, self.slot]
+        self.gradient[:, -2:] = (self.gradient[:, None, :-2] @ moves)[:, 0]
+        self.matrix[:, :-2, -2:] = self.matrix[:, :-2, :-2] @ moves
+        self.matrix[:, -2:, :-2] = self.matrix[:, :-2, -2:].swapaxes(1, 2)
+        self.matrix[:, -2:, -2:] = self.matrix[:, -2:, :-2] @ moves
+
     def _prior(self) -> Array:
         """The priors' curvature. That of a shared row is split among the groups that use it."""
         parameters = self.fit.parameters
@@ -128,7 +152,7 @@ class _Derivative:
 
     def __init__(self, block: Block, item: Array, slot: Array, logit: Array, base: Array, moments: Array) -> None:
         n_items, steps = len(base), logit.shape[2]
-        self.design, self.moments = block.design, moments
+        self.design, self.moments = block.design, moments.astype(REAL)
         base_term = np.full(n_items, -1)
         base_term[block.partial] = len(block.item) + np.arange(len(block.partial))
         base_term[block.always] = len(block.design) - 1
@@ -138,12 +162,12 @@ class _Derivative:
         score_term = np.full((steps, n_items), -1)
         score_term[block.step, block.item] = np.arange(len(block.item))
         # A parameter touches one term for each score of its item, and one for the item's having been given.
-        self.layers = [(base_term[item], base[item, slot])]
+        self.layers = [(base_term[item], base[item, slot].astype(REAL))]
         for step, term in enumerate(score_term[:, item]):
-            self.layers.append((term, logit[item % len(logit), slot, step] * (term >= 0)[:, None]))
+            self.layers.append((term, logit[item % len(logit), slot, step].astype(REAL) * (term >= 0)[:, None]))
 
     def gradients(self, posterior: Array) -> Array:
-        result = np.empty((len(self.local), posterior.shape[1]))
+        result = np.empty((len(self.local), posterior.shape[1]), REAL)
         result[-2:] = self.moments @ posterior
         for layer, (term, values) in enumerate(self.layers):
             part = values @ posterior
@@ -154,7 +178,7 @@ class _Derivative:
 
     def dense(self) -> Array:
         """(nodes, terms, local)"""
-        result = np.zeros((self.moments.shape[1], len(self.design), len(self.local)))
+        result = np.zeros((self.moments.shape[1], len(self.design), len(self.local)), REAL)
         result[:, -1, -2:] = self.moments.T
         for term, values in self.layers:
             result[:, term, np.arange(len(term))] += values.T
@@ -164,7 +188,7 @@ class _Derivative:
 def _second_moment(block: Block, posterior: Array, derivative: Array) -> Array:
     """The sum over people of the posterior mean of their complete-data gradient's outer product."""
     design = block.design
-    pairs = np.empty((len(posterior), len(design), len(design)))
+    pairs = np.empty((len(posterior), len(design), len(design)), REAL)
     # The design holds only 0 and 1, so a row of it selects people, and most rows select few.
     people, weights = np.ascontiguousarray(design.T), np.ascontiguousarray(posterior.T)
     for term, row in enumerate(design > 0):

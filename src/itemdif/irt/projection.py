@@ -55,6 +55,13 @@ class Projection:
         shared = self.shared_covariance @ load
         return Influence(self.private @ solved, shared), (reach * solved).sum(axis=1) + (load * shared).sum(axis=1)
 
+    def private_estimates(self, count: int) -> tuple[Influence, Array]:
+        """As `estimates`, for the first `count` private parameters of each group."""
+        load = -_transpose(self._carried[:, :count])
+        shared = self.shared_covariance @ load
+        variance = np.einsum("gkk->gk", self._private_covariance)[:, :count] + (load * shared).sum(axis=1)
+        return Influence(self.private @ self._private_covariance[..., :count], shared), variance
+
     def scores(self, directions: Array, curved: Array) -> tuple[Influence, Array]:
         """The influence and variance of the efficient score for a move of one group along each of `directions`.
 

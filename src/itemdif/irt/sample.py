@@ -13,8 +13,9 @@ from itemdif.irt.items import Curves
 _LARGEST_BLOCK = 1500
 # People who share a pattern of given items get their own narrow block once it repays the overhead.
 _SMALLEST_BOOKLET = 30
-# With more answers than this, a likelihood can underflow unless its peak is taken out.
-_LONG_TEST = 60
+REAL = np.float32
+"""Of all arrays with a column for each person. It makes the E-step three times as fast, and its rounding error is a
+thousandth of the error at which EM stops."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +71,8 @@ class Sample:
         item, step = np.nonzero(to_any[:, None] & (np.arange(top.max()) < top[:, None]))
         partial = np.flatnonzero(to_any & ~to_all)
         scored = scores[item] == (step[:, None] + 1).astype(np.int8)
-        design = np.concatenate([scored, given[partial], np.ones((1, len(people)), bool)], dtype=float)
-        weights = self.responses.unit_weights[people]
+        design = np.concatenate([scored, given[partial], np.ones((1, len(people)), bool)], dtype=REAL)
+        weights = self.responses.unit_weights[people].astype(REAL)
         return Block(group, people, weights, design, item, step, partial, np.flatnonzero(to_all))
 
 
@@ -103,16 +104,15 @@ class Expectation:
 
     def posteriors(self, curves: Curves, log_density: Array) -> Iterator[tuple[Block, Array, Array]]:
         """Each block, its (nodes, people) posterior times the weights, and each person's log-likelihood."""
-        table = np.concatenate([curves.logit.reshape(self._bases, -1), curves.base, log_density])
+        table = np.concatenate([curves.logit.reshape(self._bases, -1), curves.base, log_density], dtype=REAL)
         for block, (varying, constant) in zip(self.sample.blocks, self._terms, strict=True):
             terms = table[varying]
             terms[-1] = table[constant].sum(axis=0)
             posterior = terms.T @ block.design
-            peak = 0.0
-            if self.sample.longest > _LONG_TEST:
-                peak = posterior.max(axis=0)
-                np.maximum(np.subtract(posterior, peak, out=posterior), -100, out=posterior)
-            total = np.exp(posterior, out=posterior).sum(axis=0) + 1e-300
+            peak = posterior.max(axis=0)
+            # The floor keeps products clear of subnormal numbers, which are slow.
+            np.maximum(np.subtract(posterior, peak, out=posterior), -45, out=posterior)
+            total = np.exp(posterior, out=posterior).sum(axis=0)
             posterior *= block.weights / total
             yield block, posterior, np.log(total) + peak
 
@@ -125,6 +125,6 @@ class Expectation:
             found = block.design @ posterior.T
             table[varying[:-1]] += found[:-1]
             table[constant] += found[-1]
-            log_likelihood += block.weights @ each
+            log_likelihood += (block.weights * each).sum(dtype=float)
         scored = table[: self._bases].reshape(curves.logit.shape)
         return Counts(scored, table[self._bases : self._densities], table[self._densities :], float(log_likelihood))

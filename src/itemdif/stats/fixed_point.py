@@ -10,8 +10,8 @@ from itemdif.errors import FitError
 
 MEMORY = 8
 MAX_CYCLES = 600
-# Quadrature error and rescaling under a prior move the objective by about this much without harm.
-_SLACK = 1e-3
+# Rounding, and rescaling under a prior, move the objective by about this much without harm.
+_SLACK, _RELATIVE_SLACK = 2e-3, 3e-7
 
 
 class Cycle(NamedTuple):
@@ -43,7 +43,8 @@ def ascend(cycle: Callable[[Array], Cycle], start: Array, tolerance: float) -> t
             gram.flat[:: len(gram) + 1] += 1e-30
             trial -= np.linalg.solve(gram, weighted @ residual) @ images[:known]
         found = cycle(trial)
-        if found.objective >= current.objective - _SLACK or (length < 0.1 and np.isfinite(found.objective)):
+        floor = current.objective - _SLACK - _RELATIVE_SLACK * abs(current.objective)
+        if found.objective >= floor or (length < 0.1 and np.isfinite(found.objective)):
             residuals[known % MEMORY] = found.image - trial - residual
             images[known % MEMORY] = found.image - current.image
             point, current, known, length = trial, found, known + 1, 1.0
