@@ -12,8 +12,8 @@ class ReportSettings(BaseModel):
 
     layout: Literal["factors", "multigroup_paper", "mdif_paper", "planning"] = Field(
         "factors",
-        description="factors: tables and figures of whatever varies. multigroup_paper and mdif_paper: also that paper's "
-        "tables and figures, beside its published values. planning: power curves over focal, dif_size and sample_scale.",
+        description="factors: tables and figures of whatever varies. multigroup_paper and mdif_paper: also that "
+        "paper's tables and figures, beside its values. planning: power curves over focal, dif_size and sample_scale.",
     )
     x: str | None = Field(
         None, description="The factor on the horizontal axis. By default, the numeric factor with the most levels."

@@ -1,0 +1,252 @@
+"""Tables and figures of rates and estimates that follow whichever factors vary."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from itemdif.report.study.document import Document
+from itemdif.report.study.panels import draw_panels, is_numeric, levels_of, series_styles
+from itemdif.report.study.tables import Heading, Table, number, percent, with_error
+from itemdif.stats.montecarlo import Estimate, mean_of_cells
+from itemdif.study.plan import Study
+from itemdif.study.summarize import factor_columns, read_summary
+
+MEASURES = {"type1": "Type I error", "power": "Power"}
+RATE_NOTE = (
+    "Anchors and single failed items count as not flagged. Failed counts the replications in which the method "
+    "could test no item, which the rate leaves out."
+)
+_METHODS = {"rmsd": "RMSD", "wald": "Wald-1", "glr": "GLR", "gmh": "GMH", "mh": "MH", "lord": "Lord"}
+_PANELS = 4
+_SERIES = 6
+_FIGURES = 12
+"""Past this many for one measure, a single figure of each factor's means takes their place."""
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """What a table and its figures show: the columns `value` and `se` of a frame with `series` and the factors."""
+
+    name: str
+    label: str
+    band: tuple[float, float] | None = None
+    limits: tuple[float | None, float | None] = (0, None)
+
+
+def read_rates(study: Study) -> pd.DataFrame:
+    """rates.csv with each method and variant named as a `series`."""
+    rates = read_summary(study, "rates")
+    names = [series_name(study, *pair) for pair in zip(rates["method"], rates["variant"], strict=True)]
+    return rates.assign(series=names, value=rates["mean"], se=rates["mc_se"])
+
+
+def series_name(study: Study, method: str, variant: str = "default") -> str:
+    name = _METHODS.get(method, method) + (
+        "" if variant == "default" else f", {variant.replace('_', ' ').replace('holm', 'Holm')}"
+    )
+    return f"{name} (ours)" if method in study.settings.report.ours else name
+
+
+def mean_rate(rates: pd.DataFrame) -> Estimate:
+    return mean_of_cells(rates["value"].to_numpy(float), rates["se"].to_numpy(float))
+
+
+def overview(study: Study, rates: pd.DataFrame, powers: Mapping[str, pd.DataFrame] | None = None) -> Table:
+    """A row for each series, over all conditions. `powers` are the sets of power rows that get a column each."""
+    low, high = study.settings.report.band
+    rates = rates.drop_duplicates(["grid", "cell", "series", "measure"])
+    powers = powers or {"Mean power": rates[rates["measure"] == "power"]}
+    rows = []
+    for series, part in rates.groupby("series", sort=False):
+        errors, cells = part[part["measure"] == "type1"], part.drop_duplicates(["grid", "cell"])
+        rows.append(
+            [
+                str(series),
+                with_error(*mean_rate(errors)),
+                *(number(extreme) for extreme in (errors["value"].min(), errors["value"].max())),
+                f"{errors['value'].between(low, high).sum()} of {len(errors)}",
+                *(with_error(*mean_rate(power[power["series"] == series])) for power in powers.values()),
+                percent(part["tested_items"].sum() / part["total_items"].sum()),
+                f"{cells['failed'].sum()} of {cells['replications'].sum()}",
+                percent(part["failed_items"].sum() / part["total_items"].sum(), 2),
+            ]
+        )
+    headings: list[Heading] = ["Method", *(("Type I error", name) for name in ("Mean", "Least", "Most", "In band"))]
+    headings += [*powers, "Items tested", ("Failed", "Replications"), ("Failed", "Items")]
+    note = f"Monte Carlo errors are in parentheses. In band counts the conditions within {low:g} to {high:g}. "
+    return Table("overview", "Each method over all conditions", headings, rows, note=note + RATE_NOTE)
+
+
+def add_rates(document: Document, study: Study, rates: pd.DataFrame) -> None:
+    quantities = (
+        Quantity("type1", MEASURES["type1"], study.settings.report.band),
+        Quantity("power", MEASURES["power"], limits=(0, 1.02)),
+    )
+    for grid, part in rates.groupby("grid", sort=False):
+        prefix = [str(grid)] if len(study.grids) > 1 else []
+        document.section(": ".join(["Rates", *prefix]))
+        for quantity in quantities:
+            rows = part[part["measure"] == quantity.name]
+            if len(rows):
+                add_figures(document, study, rows, quantity, prefix)
+                cells = [_rate_cell(*row) for row in zip(rows["value"], rows["se"], rows["share_tested"], strict=True)]
+                note = f"Each cell has the rate, its Monte Carlo error and the share of items tested. {RATE_NOTE}"
+                document.table(_by_factors(document, study, rows.assign(text=cells), quantity, prefix, note))
+
+
+def add_estimates(document: Document, study: Study) -> None:
+    """Bias, error and coverage of the methods that return intervals."""
+    estimates = read_summary(study, "estimates")
+    if estimates.empty:
+        return
+    names = [series_name(study, method) for method in estimates["method"]]
+    estimates["series"] = [f"{name}, {subset}" for name, subset in zip(names, estimates["subset"], strict=True)]
+    document.section(
+        "Estimated shifts",
+        "Estimates of a group's difficulty less the reference's, on the reference group's standard scale: over all "
+        "pairs of item and group, over those with a true shift, and over those without.",
+    )
+    for grid, part in estimates.groupby("grid", sort=False):
+        prefix = [str(grid)] if len(study.grids) > 1 else []
+        coverage = Quantity("coverage", "Coverage of the 95% interval", (0.92, 0.98), (None, 1))
+        add_figures(document, study, part.assign(value=part["coverage"], se=part["coverage_se"]), coverage, prefix)
+        factors = varying_factors(study, part)
+        rows = [
+            [
+                *(row[name] for name in [*factors, "series"]),
+                *(with_error(row[name], row[f"{name}_se"]) for name in ("bias", "rmse", "coverage")),
+                *(number(row["width"]), str(row["estimates"]), str(row["failed_estimates"])),
+            ]
+            for row in part.to_dict("records")
+        ]
+        headings = [*factors, "Method", "Bias", "RMSE", "Coverage", "Width", "Estimates", "Failed"]
+        caption, note = ": ".join(["Accuracy of estimated shifts", *prefix]), "Monte Carlo errors are in parentheses."
+        document.table(Table(document.file_name("estimates", *prefix), caption, headings, rows, len(factors) + 1, note))
+
+
+def add_failures(document: Document, study: Study) -> None:
+    failures = read_summary(study, "failures")
+    if failures.empty:
+        document.section("Failures", "No fit or test failed.")
+        return
+    document.section("Failures", "A failed fit is never drawn again. failures.csv gives these for each condition.")
+    totals = failures.drop_duplicates(["grid", "cell", "method", "reason"]).groupby(["method", "reason"], sort=False)
+    rows = [
+        [series_name(study, method), reason, str(len(part)), str(part["replications"].sum()), str(part["rows"].sum())]
+        for (method, reason), part in totals
+    ]
+    headings = ["Method", "Reason", "Conditions", "Replications touched", "Rows"]
+    document.table(Table("failures", "Failed rows by their reason", headings, rows, labels=2))
+
+
+def varying_factors(study: Study, rows: pd.DataFrame) -> list[str]:
+    return [name for name in factor_columns(study).values() if name in rows and rows[name].nunique() > 1]
+
+
+def describe(levels: Mapping[str, str], separator: str = ", ") -> str:
+    return separator.join(f"{name} = {level}" for name, level in levels.items() if level)
+
+
+def split(rows: pd.DataFrame, factors: Sequence[str]) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
+    """The rows of each combination of levels that occurs, in the order of the study file."""
+    if not factors:
+        yield {}, rows
+        return
+    for levels, part in rows.groupby(list(factors), sort=False):
+        yield dict(zip(factors, levels, strict=True)), part
+
+
+def add_figures(document: Document, study: Study, rows: pd.DataFrame, quantity: Quantity, prefix: list[str]) -> None:
+    """One factor runs along the axis, the last others that fit fill the panels, and the rest get a figure each."""
+    x, others = _axis(study, rows)
+    inner = others[-1:]
+    while len(inner) < len(others) and len(rows.drop_duplicates(others[-len(inner) - 1 :])) <= _PANELS:
+        inner = others[-len(inner) - 1 :]
+    figures = []
+    for levels, part in split(rows, others[: len(others) - len(inner)]):
+        panels = [panel.assign(panel=describe(names, "\n")) for names, panel in split(part, inner)]
+        figures += [(levels, panels[first : first + _PANELS]) for first in range(0, len(panels), _PANELS)]
+    if len(figures) > _FIGURES:
+        add_factor_means(document, rows, [x, *others], quantity, prefix)
+        return
+    for levels, panels in figures:
+        points = pd.concat(panels)
+        caption = ": ".join([quantity.label, *prefix, *filter(None, [describe(levels)])]) + "."
+        name = document.file_name("figure", quantity.name, *prefix, describe(levels))
+        _draw(document, name, caption, points.assign(x=points[x] if x else ""), rows, quantity, x or " ")
+
+
+def add_factor_means(
+    document: Document,
+    rows: pd.DataFrame,
+    factors: Sequence[str],
+    quantity: Quantity,
+    prefix: Sequence[str],
+    name: str = "",
+    lead: str = "",
+) -> None:
+    """One figure with a panel for each factor, whose points are means over all the other factors."""
+    means = [
+        {"panel": factor, "x": levels[factor], "series": levels["series"], "method": part["method"].iloc[0]}
+        | mean_rate(part)._asdict()
+        for factor in factors
+        for levels, part in split(rows, ["series", factor])
+    ]
+    caption = lead + ": ".join([f"{quantity.label} by each factor, averaged over the others", *prefix]) + "."
+    name = name or document.file_name("figure", quantity.name, *prefix)
+    _draw(document, name, caption, pd.DataFrame(means), rows, quantity, "")
+
+
+def _draw(
+    document: Document, name: str, caption: str, points: pd.DataFrame, rows: pd.DataFrame, what: Quantity, x_label: str
+) -> None:
+    """Series fill the figure's rows a method at a time. All of `rows` set the styles, which so hold across figures."""
+    lines: list[list[str]] = [[]]
+    for _, part in rows.groupby("method", sort=False):
+        series = list(dict.fromkeys(part["series"]))
+        if lines[-1] and len(lines[-1]) + len(series) > _SERIES:
+            lines.append([])
+        lines[-1] += series
+    styles: dict[str, dict[str, Any]] = {}
+    for line in lines:
+        styles |= series_styles(line, [series for series in line if "(ours)" in series])
+    row_of = {series: str(k) for k, line in enumerate(lines) for series in line}
+    points = points.assign(row=points["series"].map(row_of))
+    draw_panels(
+        document, name, caption, points, styles, x_label=x_label, y_label=what.label, band=what.band, limits=what.limits
+    )
+
+
+def _axis(study: Study, rows: pd.DataFrame) -> tuple[str, list[str]]:
+    """The factor of the horizontal axis ("" if none varies) and the other factors that vary."""
+    factors = varying_factors(study, rows)
+    x = factor_columns(study).get(study.settings.report.x or "", "")
+    if x not in factors:
+        x = max(factors, key=lambda name: (is_numeric(rows[name].unique()), rows[name].nunique()), default="")
+    return x, [name for name in factors if name != x]
+
+
+def _rate_cell(rate: float, error: float, tested: float) -> str:
+    return f"{with_error(rate, error) or 'failed'} {percent(tested)}"
+
+
+def _by_factors(
+    document: Document, study: Study, rows: pd.DataFrame, quantity: Quantity, prefix: list[str], note: str
+) -> Table:
+    x, others = _axis(study, rows)
+    levels = levels_of(rows[x]) if x else [""]
+    cells: dict[tuple[str, ...], dict[str, tuple[str, int]]] = {}
+    for row in rows.to_dict("records"):
+        cells.setdefault(tuple(row[name] for name in [*others, "series"]), {})[row.get(x, "")] = (
+            row["text"],
+            row["failed"],
+        )
+    body = [
+        [*key, *(line.get(level, ("", 0))[0] for level in levels), str(sum(failed for _, failed in line.values()))]
+        for key, line in cells.items()
+    ]
+    headings: list[Heading] = [*others, "Method", *((x, level) if x else quantity.label for level in levels), "Failed"]
+    caption = ": ".join([quantity.label, *prefix])
+    return Table(document.file_name(quantity.name, *prefix), caption, headings, body, len(others) + 1, note)

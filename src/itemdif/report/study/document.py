@@ -1,0 +1,68 @@
+"""A study's report while it is built. Each table and figure goes to its own files and into the page."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from itemdif.report import figures
+from itemdif.report.html import render
+from itemdif.report.study.tables import Table
+
+_ROWS_SHOWN = 300
+
+
+@dataclass
+class Section:
+    title: str
+    parts: list[tuple[str, Any]] = field(default_factory=list)
+
+
+class Document:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.sections: list[Section] = []
+        self._names: set[str] = set()
+        for name in ("tables", "figures"):
+            (folder / name).mkdir(parents=True, exist_ok=True)
+
+    def section(self, title: str, text: str = "") -> None:
+        self.sections.append(Section(title))
+        if text:
+            self.text(text)
+
+    def text(self, text: str) -> None:
+        self.sections[-1].parts.append(("text", text))
+
+    def table(self, table: Table, show_as: str = "table") -> None:
+        table.write(self.folder / "tables")
+        self.sections[-1].parts.append((show_as, table))
+
+    @contextmanager
+    def figure(self, name: str, caption: str, width: float, height: float) -> Iterator[Figure]:
+        with figures.figure(width, height, layout="constrained") as figure:
+            yield figure
+            image = figures.save(figure, self.folder / "figures" / name)
+        self.sections[-1].parts.append(("figure", {"image": image, "caption": caption, "width": round(width * 100)}))
+
+    def file_name(self, *words: str) -> str:
+        """A name from users' words that is safe on any file system and not yet taken."""
+        stem = re.sub(r"[^a-z0-9.]+", "_", " ".join(words).lower()).strip("_.")[:100]
+        name, copy = stem, 1
+        while name in self._names:
+            copy += 1
+            name = f"{stem}_{copy}"
+        self._names.add(name)
+        return name
+
+    def write(self, title: str, introduction: list[str]) -> None:
+        page = render(
+            "study.html", title=title, introduction=introduction, sections=self.sections, rows_shown=_ROWS_SHOWN
+        )
+        partial = self.folder / "report.html.partial"
+        partial.write_text(page, "utf-8")
+        partial.replace(self.folder / "report.html")
