@@ -9,6 +9,7 @@ from itemdif.errors import FitError
 _FEWEST_PEOPLE = 20
 """A rarer pattern of missing items is no form of its own."""
 _MOST_FORMS = 100
+_MANY_GROUPS = 6
 _RARER = 5
 """A pattern is a form with stray blanks if a pattern that contains it is this many times as common."""
 _ROWS = 8192
@@ -22,7 +23,7 @@ def matching_items(responses: Responses, anchors: Array) -> Array:
     groups, each short of a few items, this could empty the score. Those items then count as stray blanks.
     """
     common = anchors & (responses.answered > 0).all(axis=0)
-    if responses.n_groups > _RARER and 2 * common.sum() < anchors.sum():
+    if responses.n_groups >= _MANY_GROUPS and 2 * common.sum() < anchors.sum():
         return anchors
     if not common.any():
         raise FitError("no anchor item was given to every group, so people cannot be matched")
@@ -41,7 +42,9 @@ def forms_and_scores(responses: Responses, items: Array) -> tuple[Array, Array]:
 
     scores = responses.scores.compress(items, axis=1)
     given = scores != MISSING
-    form = _forms_from_patterns(given) if responses.booklet is None else responses.booklet.astype(np.intp)
+    form = (
+        _forms_from_patterns(given, responses.group) if responses.booklet is None else responses.booklet.astype(np.intp)
+    )
     form[~given.any(axis=1)] = -1
     np.maximum(scores, 0, out=scores)
     total = scores.sum(axis=1, dtype=np.intp)
@@ -67,11 +70,14 @@ def distinct_patterns(given: Array) -> tuple[Array, Array]:
     return given[first], pattern
 
 
-def _forms_from_patterns(given: Array) -> Array:
+def _forms_from_patterns(given: Array, group: Array) -> Array:
     """(persons,) the shortest common pattern that covers each person's answers. Those with none share a last form."""
     patterns, pattern = distinct_patterns(given)
     people = np.bincount(pattern)
-    common = np.flatnonzero(people >= _FEWEST_PEOPLE)
+    # As a form, a pattern that most groups lack would cut its people off from those groups.
+    n_groups = group.max() + 1
+    groups = np.bincount(np.unique(pattern * n_groups + group) // n_groups)
+    common = np.flatnonzero((people >= _FEWEST_PEOPLE) & (2 * groups > n_groups))
     common = common[np.argsort(-people[common], kind="stable")][: 10 * _MOST_FORMS]
     within = _lacking(patterns[common], patterns[common]) == 0
     stray = (within & (people[common] >= _RARER * people[common, None])).any(axis=1)
