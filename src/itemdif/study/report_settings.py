@@ -1,5 +1,6 @@
 """The `report` block of a study file. Changing it reruns no simulation."""
 
+from collections.abc import Collection, Iterator
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -28,3 +29,8 @@ class ReportSettings(BaseModel):
         if not 0 <= band[0] < band[1] <= 1:
             raise ValueError("give the lower limit and then the upper, both between 0 and 1")
         return band
+
+    def problems(self, factors: Collection[str]) -> Iterator[str]:
+        """Check this section against the study's factors."""
+        if self.x is not None and self.x not in factors:
+            yield f"report.x: the study crosses no factor {self.x!r}. It crosses {', '.join(factors) or 'none'}."

@@ -101,6 +101,9 @@ def add_estimates(document: Document, study: Study) -> None:
     estimates = read_summary(study, "estimates")
     if estimates.empty:
         return
+    # Where every pair is unshifted, or every pair shifted, that subset only repeats the whole.
+    whole = estimates.groupby(["grid", "cell", "method"])["estimates"].transform("max")
+    estimates = estimates[(estimates["subset"] == "all") | (estimates["estimates"] < whole)].copy()
     names = [series_name(study, method) for method in estimates["method"]]
     estimates["series"] = [f"{name}, {subset}" for name, subset in zip(names, estimates["subset"], strict=True)]
     document.section(
@@ -173,7 +176,8 @@ def add_figures(document: Document, study: Study, rows: pd.DataFrame, quantity: 
         return
     for levels, panels in figures:
         points = pd.concat(panels)
-        caption = ": ".join([quantity.label, *prefix, *filter(None, [describe(levels)])]) + "."
+        where = "; ".join(filter(None, [*prefix, describe(levels)]))
+        caption = f"{quantity.label}: {where}." if where else f"{quantity.label}."
         name = document.file_name("figure", quantity.name, *prefix, describe(levels))
         _draw(document, name, caption, points.assign(x=points[x] if x else ""), rows, quantity, x or " ")
 
@@ -224,7 +228,12 @@ def _axis(study: Study, rows: pd.DataFrame) -> tuple[str, list[str]]:
     factors = varying_factors(study, rows)
     x = factor_columns(study).get(study.settings.report.x or "", "")
     if x not in factors:
-        x = max(factors, key=lambda name: (is_numeric(rows[name].unique()), rows[name].nunique()), default="")
+        # Counting the whole grid's levels gives power, which lacks the cells without DIF, the axis of Type I error.
+        cells = study.grids[rows["grid"].iloc[0]]
+        counts = {
+            column: len({cell.labels.get(name) for cell in cells}) for name, column in factor_columns(study).items()
+        }
+        x = max(factors, key=lambda name: (is_numeric(rows[name].unique()), counts[name]), default="")
     return x, [name for name in factors if name != x]
 
 

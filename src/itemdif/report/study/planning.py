@@ -14,7 +14,7 @@ from itemdif.report.study.tables import Heading, Table, percent, with_error
 from itemdif.stats.power_curve import PowerCurve, fit_power_curve
 from itemdif.study.plan import Study
 
-_SHIFTS = (0.2, 0.4, 0.6, 0.8)
+_SHIFTS = (0.1, 0.2, 0.3, 0.4, 0.8)
 _COLUMNS = 4
 _PER_FIGURE = 12
 
