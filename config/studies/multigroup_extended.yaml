@@ -1,0 +1,67 @@
+# yaml-language-server: $schema=../../workflow/schemas/study.schema.json
+format: 1
+title: More DIF groups, larger shifts and opposite directions
+description: >-
+  The open questions of Chen Kaptur and Zhang (2024), on their items and groups: one or three groups with DIF in 6 of 29
+  items, shifts of 0.4 and 0.8, the same or opposite directions, and Wald-1 with Holm's adjustment. The groups are drawn
+  anew in each replication. gmh_all_items is GMH on every item, matched on the total score.
+seed: 60412
+replications: 50
+
+design: multigroup
+fixed:
+  items: timss2019_items.csv
+  groups: timss2019_groups.csv
+  reference: Western Cape, RSA
+
+grids:
+  no_dif:
+    fixed: {dif_parameter: none}
+    crossed:
+      n_groups: [5, 10]
+  dif:
+    fixed: {dif_items: 6}
+    crossed:
+      dif_size: [0.4, 0.8]
+      n_groups: [5, 10]
+      dif_groups: [1, 3]
+      pattern:
+        - {dif_parameter: b, dif_direction: up, label: b up}
+        - {dif_parameter: b, dif_direction: opposite_groups, label: b up or down}
+        - {dif_parameter: both, dif_direction: up, label: "b up, a up"}
+        - {dif_parameter: both, dif_direction: opposite_parameters, label: "b up, a down"}
+    exclude:
+      - {dif_groups: 1, pattern: b up or down}
+
+suites:
+  paper:
+    analysis: {anchors: wald2, guessing_prior: false}
+    detectors:
+      score:
+      rmsd:
+      gmh:
+      glr:
+      wald:
+  all_items:
+    analysis: {anchors: none}
+    detectors:
+      gmh_all_items: {use: gmh}
+
+decisions:
+  rmsd:
+    predicted_cutoff: {by_group: true, cutoff: predicted}
+  gmh:
+    unadjusted: {}
+  glr:
+    uniform: {test: uniform, adjust: holm}
+    nonuniform: {test: nonuniform, adjust: holm}
+  wald:
+    uniform: {test: uniform, by_group: true}
+    nonuniform: {test: nonuniform, by_group: true}
+    uniform_holm: {test: uniform, by_group: true, adjust: holm}
+    nonuniform_holm: {test: nonuniform, by_group: true, adjust: holm}
+
+report:
+  x: pattern
+
+resources: {mem_mb: 600, seconds_per_replication: 0.3}
