@@ -83,7 +83,8 @@ class Matching:
     def _blocks(self) -> Iterator[Tables]:
         if not len(self._studied):
             raise FitError("every item is an anchor, so none is left to test")
-        width = max(1, _BLOCK // max(len(self._form), self._n_cells))
+        covariances = (self._shape[0] * (self._categories - 1)) ** 2
+        width = max(1, _BLOCK // max(len(self._form), self._n_cells, covariances))
         blocks = (self._tables(self._studied[start : start + width]) for start in range(0, len(self._studied), width))
         if len(self._studied) * self._n_cells > _BLOCK:
             return blocks

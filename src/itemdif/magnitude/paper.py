@@ -46,7 +46,7 @@ def paper_magnitudes(analysis: Analysis, model: Model | None = None) -> Magnitud
     note[where] = np.select(
         [(direct < low) | (direct > high), rows["n_people"] < ranges["n_people"][0]],
         [
-            f"the direct estimate lies outside {low:.1f} to {high:.1f}, the only shifts that this model can report",
+            f"the direct estimate lies outside {low:.1f} to {high:.1f}, the shifts that this model was trained on",
             "fewer people than the model was trained on, so the interval is too narrow",
         ],
         "",

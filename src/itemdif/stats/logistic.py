@@ -11,12 +11,15 @@ import numpy as np
 from scipy.special import xlogy
 
 from itemdif.data import Array
+from itemdif.errors import FitError
 
 SAME, INTERCEPTS, SLOPES = 0, 1, 2
 """The three nested models, named by how many coefficients each group has to itself."""
 
 _DAMPING = 1e-9
 """Keeps a Newton step finite where cells are empty or separated. It does not move the maximum."""
+_MOST_FORMS = 200
+"""The cost is cubic in the number of forms."""
 _MOST_STEPS = 200
 _TOLERANCE = 1e-8
 """A fit stops at this relative gain in deviance."""
@@ -35,6 +38,8 @@ class NestedModels:
 
     def __init__(self, counts: Array, score: Array) -> None:
         """`counts` is (wrong and right, tables, groups, forms, scores), and `score` is (forms, scores)."""
+        if len(score) > _MOST_FORMS:
+            raise FitError(f"logistic regression fits a line to each booklet, and is limited to {_MOST_FORMS} of them")
         people = counts[0] + counts[1]
         # A form that only one group took compares nobody.
         shared = (people.any(axis=-1).sum(axis=1) > 1)[:, None, :, None]

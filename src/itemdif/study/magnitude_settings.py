@@ -1,9 +1,13 @@
 """The `magnitude` section of a study file."""
 
+import math
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal
+from itertools import product
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+MAX_COMBINATIONS = 100
 
 
 class Boosting(BaseModel):
@@ -22,6 +26,10 @@ class Boosting(BaseModel):
     max_bin: int = Field(256, ge=2, description="The most split points of a feature.")
 
 
+class _Setting(Boosting):
+    rounds: int = Field(100, ge=1, le=10_000)
+
+
 class MagnitudeSettings(BaseModel):
     """How the magnitude models are trained and scored. Every grid with features that does not train is scored."""
 
@@ -32,11 +40,40 @@ class MagnitudeSettings(BaseModel):
     calibration: list[str] = Field(min_length=1, description="The grids whose errors set the intervals.")
     rounds: int = Field(100, ge=1, le=10_000, description="Rounds of boosting.")
     xgboost: Boosting = Field(Boosting(), description="XGBoost's parameters.")
+    crossed: dict[str, Annotated[list[int | float], Field(min_length=1)]] = Field(
+        {},
+        description="Levels of `rounds` or of XGBoost's parameters, for the kind `paper`. Each combination trains one "
+        "more model on all the features, which the tables show beside `full`.",
+    )
     export: bool = Field(False, description="Write each grid's item-level rows to data/, as CSV.")
 
     @property
     def parameters(self) -> dict[str, Any]:
         return self.xgboost.model_dump()
+
+    def combinations(self) -> dict[str, tuple[int, dict[str, Any]]]:
+        """The rounds and parameters of each combination of the crossed levels, by a name such as `max_depth=3`."""
+        found = {}
+        for levels in product(*self.crossed.values()) if self.crossed else ():
+            chosen = dict(zip(self.crossed, levels, strict=True))
+            values = _Setting(**{"rounds": self.rounds} | self.parameters | chosen).model_dump()
+            found[" ".join(f"{key}={level}" for key, level in chosen.items())] = values.pop("rounds"), values
+        return found
+
+    @model_validator(mode="after")
+    def _check_crossed(self) -> Self:
+        if self.crossed and self.kind != "paper":
+            raise ValueError("crossed: only the kind paper compares settings. Set them under xgboost.")
+        if (count := math.prod(map(len, self.crossed.values()))) > MAX_COMBINATIONS:
+            raise ValueError(f"crossed: {count:,} combinations are past the limit of {MAX_COMBINATIONS}. Drop levels.")
+        for key in self.crossed.keys() - _Setting.model_fields.keys():
+            raise ValueError(f"crossed: there is no setting {key!r}. Choose from {', '.join(_Setting.model_fields)}.")
+        try:
+            self.combinations()
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise ValueError(f"crossed: {first['loc'][0]} cannot be {first['input']}. {first['msg']}.") from None
+        return self
 
     def problems(self, features: Mapping[str, list[str]], streams: Mapping[str, str]) -> Iterator[str]:
         """Check this section against each grid's feature functions and random stream."""

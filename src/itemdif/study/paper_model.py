@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from itemdif.data import Array
-from itemdif.magnitude.features import BASELINES, FEATURE_SETS
+from itemdif.magnitude.features import BASELINES, FEATURE_SETS, FEATURES
 from itemdif.magnitude.paper import FULL, interval
 from itemdif.magnitude.store import Model, fit_booster
 from itemdif.study import paper_tables
@@ -27,11 +27,13 @@ def train(study: Study) -> Model:
     for name, sets in MODELS.items():
         features = [feature for each in sets for feature in FEATURE_SETS[each]]
         boosters[name] = fit_booster(rows, features, rows["b_shift"], settings.rounds, settings.parameters)
+    for name, (rounds, parameters) in settings.combinations().items():
+        boosters[f"{FULL} {name}"] = fit_booster(rows, FEATURES, rows["b_shift"], rounds, parameters)
     spans = {"shift": rows["b_shift"]} | {name: rows[name] for name in ("n_people", "test_length", "non_anchor_share")}
     card = {
         "description": "The M-DIF model of Huang and Ishii (2024), doi:10.1177/00131644241279882, trained anew. It "
         "estimates b_F - b_R in logits for a 0/1 item, from the features listed in order under `boosters`.",
-        "limits": "It assumes Rasch items and no sampling weights. It cannot report a shift beyond `ranges`, and "
+        "limits": "It assumes Rasch items and no sampling weights. It understates any shift beyond `ranges`, and "
         "swapping the groups does not flip its sign exactly.",
         "interval": "The estimate less the 97.5th and the 2.5th percentile of the errors on the calibration grids. "
         "Its width is the same at every sample size, so it covers too little in small samples.",
@@ -59,16 +61,22 @@ def score(study: Study, model: Model) -> dict[str, pd.DataFrame]:
                 by_replication.append(totals.assign(grid=grid, model=name))
     totals = pd.concat(by_replication, ignore_index=True)
     conditions = paper_tables.conditions(totals)
-    labels = pd.DataFrame([cell.labels for cell in study.cells], index=range(len(study.cells))).convert_dtypes()
-    labelled = labels.join(conditions.set_index("cell"), how="inner", lsuffix="_factor").sort_index(kind="stable")
     return {
         "models": paper_tables.models(conditions),
-        "conditions": labelled[["grid", *labelled.columns.drop(["grid", "people"])]],
+        "conditions": _with_factors(study, conditions.drop(columns="people")),
         "paired_tests": paper_tables.paired_tests(conditions),
         "coverage": paper_tables.coverage(conditions),
         "importance": paper_tables.importance(model),
         **applied_example(model, study.seed),
     }
+
+
+def _with_factors(study: Study, conditions: pd.DataFrame) -> pd.DataFrame:
+    """`cell` gives way to the cell's labels."""
+    labels = pd.DataFrame([study.cells[at].labels for at in conditions["cell"]], index=conditions.index)
+    labels = labels.rename(columns={name: f"{name}_factor" for name in conditions})
+    table = pd.concat([conditions["grid"], labels, conditions.drop(columns=["grid", "cell"])], axis=1)
+    return table.loc[conditions["cell"].sort_values(kind="stable").index]
 
 
 def _estimates(model: Model, rows: Rows) -> dict[str, Array]:

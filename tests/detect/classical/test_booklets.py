@@ -84,6 +84,12 @@ def test_groups_that_share_no_booklet_cannot_be_compared(simulate):
         assert all("share a booklet" in reason for reason in test(analysis).reason)
 
 
+def test_logistic_regression_declines_a_booklet_column_with_hundreds_of_values(simulate):
+    analysis = Analysis(simulate(7, booklet=np.arange(1200) % 300), anchors="none")
+
+    assert all("limited to 200" in reason for reason in analysis.run(glr).reason)
+
+
 def test_many_groups_that_each_lack_some_items_are_all_tested(simulate):
     responses = simulate(6, [400] * 11, impact=0.1)
     responses = blanked(responses, np.arange(20) // 2 == responses.group[:, None] - 1)

@@ -1,0 +1,113 @@
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from scipy import stats
+
+from itemdif.errors import ConfigError
+from itemdif.magnitude.features import FEATURES
+from itemdif.magnitude.store import Model
+from itemdif.study import training
+from itemdif.study.load import load_study
+from itemdif.study.run import run_study_here
+
+GRID = {"crossed": {"sample_size": [200, 600], "pattern": ["balanced", "unbalanced"]}}
+MAGNITUDE = {"calibration": ["held_out"], "rounds": 15, "crossed": {"max_depth": [1, 6]}, "export": True}
+STUDY = {
+    "design": "mdif",
+    "replications": 12,
+    "fixed": {"n_items": 20, "studied_share": 0.5},
+    "grids": {"train": GRID, "held_out": GRID},
+    "suites": {"items": {"features": "paper"}},
+    "magnitude": MAGNITUDE,
+}
+
+
+def study_in(folder, settings):
+    (folder / "small.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
+    return load_study(folder / "small.yaml")
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("study")):
+        study = study_in(Path.cwd(), STUDY)
+        for step in (run_study_here, training.train, training.export, training.score):
+            step(study)
+        return study.folder.absolute()
+
+
+@pytest.fixture(scope="module")
+def items(results):
+    """The exported validation rows, with the error of the released model."""
+    rows = pd.read_csv(results / "data" / "items" / "held_out.csv")
+    return rows.assign(error=Model.load(results / "release").predict("full", rows) - rows["b_shift"])
+
+
+def test_the_tables_follow_from_the_exported_items_and_the_released_model(results, items):
+    models = pd.read_csv(results / "models.csv").set_index("model")
+    errors = pd.DataFrame({"full": items["error"], "baseline": items["baseline"] - items["b_shift"]})
+    rmse = (errors**2).groupby(items["cell"]).mean() ** 0.5
+    paired = pd.read_csv(results / "paired_tests.csv").query("against == 'baseline' and measure == 'rmse'").iloc[0]
+    test = stats.ttest_rel(rmse["full"], rmse["baseline"])
+
+    assert list(items.columns[4:33]) == list(FEATURES)
+    assert (models["items"] == len(items)).all() and len(items) == 4 * 12 * 10
+    assert models.loc["full", "rmse"] == pytest.approx((items["error"] ** 2).mean() ** 0.5, rel=1e-4)
+    assert models.loc["full", "wins"] == (rmse["full"] < rmse["baseline"]).sum()
+    assert list(pd.read_csv(results / "conditions.csv").query("model == 'full'")["rmse"]) == pytest.approx(
+        list(rmse["full"]), rel=1e-4
+    )
+    assert list(paired[["t", "p_value", "lower", "upper"]]) == pytest.approx(
+        [test.statistic, test.pvalue, *test.confidence_interval()], rel=1e-3
+    )
+
+
+def test_the_interval_covers_95_percent_of_the_grid_that_set_it(results):
+    coverage = pd.read_csv(results / "coverage.csv").set_index("sample_size")["coverage"]
+
+    assert coverage.mean() == pytest.approx(0.95, abs=0.005)
+    assert coverage[200] < coverage[600]
+
+
+def test_training_and_validation_share_no_draw(results, items):
+    assert not set(pd.read_csv(results / "data" / "items" / "train.csv")["b_shift"]) & set(items["b_shift"])
+
+
+def test_crossed_settings_are_further_models_beside_the_twelve(results):
+    rmse = pd.read_csv(results / "models.csv").set_index("model")["rmse"]
+
+    assert len(rmse) == 2 + 12 + 2
+    assert rmse["full max_depth=6"] == rmse["full"] != rmse["full max_depth=1"]
+
+
+def test_the_study_on_the_card_rebuilds_the_model_in_any_order_of_levels_and_blocks(results, items, tmp_path):
+    released = Model.load(results / "release")
+    settings = released.card["study"] | {"block_size": 5}
+    settings["grids"]["train"]["crossed"]["sample_size"].reverse()
+    with chdir(tmp_path):
+        study = study_in(tmp_path, settings)
+        run_study_here(study)
+        training.train(study)
+        rebuilt = Model.load(study.folder / "model")
+
+    assert np.array_equal(rebuilt.predict("full", items), released.predict("full", items))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"magnitude": MAGNITUDE | {"training": ["trian"]}}, "magnitude.training: there is no grid 'trian'"),
+        ({"magnitude": MAGNITUDE | {"calibration": ["train"]}}, "magnitude.calibration: train is a training grid"),
+        ({"grids": {"train": GRID, "held_out": GRID | {"stream": "train"}}}, "grids.held_out.stream"),
+        ({"magnitude": MAGNITUDE | {"xgboost": {"depth": 3}}}, "depth"),
+        ({"magnitude": MAGNITUDE | {"crossed": {"depth": [3]}}}, "no setting 'depth'"),
+        ({"magnitude": MAGNITUDE | {"crossed": {"subsample": [0.5, 2]}}}, "subsample cannot be 2"),
+    ],
+)
+def test_a_bad_magnitude_section_is_refused_with_its_key(tmp_path, change, message):
+    with pytest.raises(ConfigError, match=message):
+        study_in(tmp_path, STUDY | change)
