@@ -55,7 +55,7 @@ def _show(result: Result, report: Path) -> None:
         f"{result.account.source}: {people(len(responses.group))}, {len(result.items)} items, {responses.n_groups} "
         f"groups. IRT model: {model_text(result)}.",
         *result.account.notes,
-        *left_out(result),
+        *left_out(result.account),
     ]
     console.print("\n".join(lines), soft_wrap=True)
     console.print(f"\n{headline(result)}", style="bold", soft_wrap=True)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 
+from itemdif.reading.sample import Account
 from itemdif.review.findings import Findings
 
 METHOD_NAMES = {
@@ -70,9 +71,8 @@ def headline(findings: Findings) -> str:
     return f"{len(flagged)} of {count(tested, 'item')} tested {verb} flagged{': ' + joined(parts) if parts else ''}."
 
 
-def left_out(findings: Findings) -> list[str]:
+def left_out(account: Account) -> list[str]:
     """One line for each kind of thing that was set aside."""
-    account = findings.account
     lines = []
     for kind, lost in (("Columns that are not items", account.columns_left_out), ("Items", account.items_left_out)):
         if lost:

@@ -21,13 +21,17 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def check_folder(folder: Path, names: Iterable[str]) -> set[str]:
-    """The files of an earlier run that are still as it left them. Raises InputError if `names` would replace others."""
+def check_writable(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
         raise InputError(f"--out: {nearest} is a file, not a folder. Choose another name.")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"--out: you may not write to {nearest}. Choose another folder.")
+
+
+def check_folder(folder: Path, names: Iterable[str]) -> set[str]:
+    """The files of an earlier run that are still as it left them. Raises InputError if `names` would replace others."""
+    check_writable(folder)
     try:
         record = json.loads((folder / RECORD).read_bytes())
         sums = dict(record["outputs"]) if record["program"] == _PROGRAM else None

@@ -1,0 +1,108 @@
+"""The default analysis of a simulated file of PISA's size, and of one with a tenth of the people."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from itemdif.data import ItemBank
+from itemdif.irt.model import draw_scores
+
+PEOPLE, GROUPS, ITEMS = 500_000, 80, 200
+BLOCKS, BLOCKS_IN_A_BOOKLET = 20, (0, 1, 3)
+ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+class Cost(NamedTuple):
+    cpu_seconds: float
+    wall_seconds: float
+    peak_gb: float
+
+
+def cost_of(command: list, status: int = 0) -> Cost:
+    """What one process costs on one thread, from its start to its exit."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, env=ONE_THREAD, stdout=subprocess.DEVNULL)
+    _, ended, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(ended)
+    if process.returncode != status:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, peak)
+
+
+def analyze_command(*arguments: object) -> list[str]:
+    return [str(Path(sys.executable).with_name("itemdif")), "analyze", *map(str, arguments)]
+
+
+def write_file(path: Path, people: int, seed: int = 1) -> np.ndarray:
+    """Write a CSV file with rotating booklets, weights and schools, and return the (groups, items) true shifts.
+
+    A tenth of the items are scored 0/1/2, and 2% of the pairs of item and group are shifted by 0.5 to 1.
+    """
+    rng = np.random.default_rng(seed)
+    names = tuple(f"M{number:03}" for number in range(1, ITEMS + 1))
+    partial = np.arange(ITEMS) % 10 == 9
+    steps = np.where(partial[:, None], [-0.5, 0.5], [0, np.nan])
+    models = tuple(np.where(partial, "GPCM", "2PL"))
+    bank = ItemBank(names, models, rng.uniform(0.7, 1.8, ITEMS), rng.normal(0, 0.9, ITEMS), np.zeros(ITEMS), steps)
+    shape = (GROUPS, ITEMS)
+    shifts = (rng.random(shape) < 0.02) * rng.uniform(0.5, 1, shape) * rng.choice([-1, 1], shape)
+    means, size = rng.normal(0, 0.5, GROUPS), people // GROUPS
+    block = np.arange(ITEMS) * BLOCKS // ITEMS
+    with open(path, "w", newline="") as file:
+        for group in range(GROUPS):
+            person, booklet = group * size + np.arange(size), rng.integers(BLOCKS, size=size)
+            scores = draw_scores(replace(bank, b=bank.b + shifts[group]), rng.normal(means[group], 1, size), rng)
+            given = np.isin((block - booklet[:, None]) % BLOCKS, BLOCKS_IN_A_BOOKLET)
+            cells = np.array(["0", "1", "2", ""], object)[np.where(given, scores, -1)]
+            weight = rng.lognormal(3, 0.4, size).round(3)
+            about = {"student": person, "country": f"C{group:02}", "school": person // 25, "weight": weight}
+            frame = pd.concat([pd.DataFrame(about), pd.DataFrame(cells, columns=names, dtype=object)], axis=1)
+            frame.to_csv(file, header=group == 0, index=False)
+    return shifts
+
+
+def measure(keep: Path | None = None) -> str:
+    """A Markdown section. The files and reports stay in `keep`, if it is given."""
+    lines, costs = [], []
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = keep or Path(scratch)
+        for people in (PEOPLE // 10, PEOPLE):
+            path, out = folder / f"{people}.csv", folder / str(people)
+            shifts = write_file(path, people)
+            costs.append(cost := cost_of(analyze_command(path, "--group", "country", "--out", out)))
+            flagged, shifted = pd.read_csv(out / "items.csv").flagged.to_numpy(), shifts.any(axis=0)
+            found = [f"{flagged[mask].sum()} of {mask.sum()}" for mask in (shifted, ~shifted)]
+            lines.append(
+                f"| {people:,} | {path.stat().st_size / 1e6:.0f} MB | {cost.cpu_seconds:.0f} s | {cost.peak_gb:.2f} GB "
+                f"| {(out / 'report.html').stat().st_size / 1e6:.1f} MB | {found[0]} | {found[1]} |"
+            )
+        refusal = cost_of(analyze_command(path, "--group", "student", "--out", folder / "refused"), status=2)
+    return "\n".join(
+        [
+            "## A file of PISA's size",
+            "",
+            f"`itemdif analyze` with its defaults, from a simulated CSV file to the report: {GROUPS} groups, {ITEMS} "
+            "items of which a tenth are scored 0/1/2, and booklets that hold 15% of them. One thread, one run each.",
+            "",
+            "| People | File | CPU time | Peak memory | Report | Items with DIF flagged | Clean items flagged |",
+            "|--:|--:|--:|--:|--:|--:|--:|",
+            *lines,
+            "",
+            f"Ten times the people cost {costs[1].cpu_seconds / costs[0].cpu_seconds:.1f} times the time. With the ID "
+            f"column as `--group`, the larger file is refused in {refusal.cpu_seconds:.1f} s, start-up included.",
+            "",
+        ]
+    )
+
+
+if __name__ == "__main__":
+    print(measure(Path(sys.argv[1]) if sys.argv[1:] else None))
