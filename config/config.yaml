@@ -1,6 +1,7 @@
 # What `itemdif run` and `snakemake --cores all` run: names in config/studies/, or paths of study files.
 studies:
   - multigroup
+  - mdif
   - multigroup_extended
   - robustness
   - survey
