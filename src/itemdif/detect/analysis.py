@@ -39,8 +39,8 @@ class Analysis:
         self.responses, self.seed = responses, seed
         self.declared_anchors = responses.anchors if anchors is None else None
         self._declared_models = responses.models if model is None else None
-        self._by_bic = self._declared_models is None and model in (None, "auto")
-        self._model, self._anchors = model, anchors
+        self.chosen_by_bic = self._declared_models is None and model in (None, "auto")
+        self._model, self.anchor_rule = model, anchors
         self._anchor_alpha, self._guessing_prior = anchor_alpha, guessing_prior
         self._memo: dict[Hashable, Any] = {}
 
@@ -64,7 +64,7 @@ class Analysis:
 
     def models(self) -> tuple[str, ...]:
         """The model of each item."""
-        if self._by_bic:
+        if self.chosen_by_bic:
             return self.shared_fit().layout.models
         return self._declared_models or models_of(str(self._model), self._sample())
 
@@ -74,7 +74,7 @@ class Analysis:
 
     def shared_fit(self) -> Fit:
         """All groups share all items, and each has its own mean and SD."""
-        if self._by_bic:
+        if self.chosen_by_bic:
             return min(self._candidates().values(), key=bic)
         return self.memo("shared", lambda: fit(self._sample(), FitSpec(self.models(), self._guessing_prior)))
 
@@ -98,15 +98,15 @@ class Analysis:
     def _choose_anchors(self) -> Anchors:
         if self.declared_anchors is not None:
             return anchor_rules.declared_anchors(self.declared_anchors)
-        if self._anchors == "none":
+        if self.anchor_rule == "none":
             return anchor_rules.no_anchors(self.responses.n_items)
-        if self._anchors == "wald2":
+        if self.anchor_rule == "wald2":
             return anchor_rules.wald2_anchors(self.shared_fit(), self._anchor_alpha)
         return anchor_rules.purified_anchors(self.purified())
 
     def _links(self) -> Array:
         """(groups, items) the items that link each group with the reference."""
-        if self.declared_anchors is not None or self._anchors in ("none", "wald2"):
+        if self.declared_anchors is not None or self.anchor_rule in ("none", "wald2"):
             return np.broadcast_to(self.anchors().mask, self.responses.answered.shape)
         purified = self.purified()
         return ~purified.freed & ~purified.freed[0] & purified.linked[:, None]

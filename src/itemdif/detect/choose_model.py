@@ -7,7 +7,7 @@ import numpy as np
 from itemdif.errors import FitError
 from itemdif.irt.fit import Fit, fit
 from itemdif.irt.information import Information
-from itemdif.irt.parameters import FitSpec
+from itemdif.irt.parameters import STEEP, FitSpec
 from itemdif.irt.projection import Projection
 from itemdif.irt.sample import Sample
 
@@ -38,10 +38,13 @@ def candidate_fits(sample: Sample, guessing_prior: bool) -> dict[str, Fit]:
 
 
 def bic(shared: Fit) -> float:
-    """With weights, the sample counts as Kish's effective number of people."""
-    weights = shared.sample.responses.unit_weights
-    people = weights.sum() ** 2 / (weights @ weights)
-    return float(-2 * shared.log_likelihood * people / len(weights) + shared.n_parameters * np.log(people))
+    """An item's parameters each cost the log of its own number of answers. Weights shrink counts as in Kish (1965)."""
+    responses, layout = shared.sample.responses, shared.layout
+    efficiency = 1 / np.mean(responses.unit_weights**2)
+    of_items = layout.active.sum(axis=1) - layout.common_slope
+    of_all = 2 * (responses.n_groups - 1) + layout.common_slope.any()
+    penalty = of_items @ np.log(np.maximum(efficiency * responses.answered.sum(axis=0), 1))
+    return float(-2 * efficiency * shared.log_likelihood + penalty + of_all * np.log(efficiency * len(responses.group)))
 
 
 def _guessing_where_shown(three: Fit) -> tuple[str, ...]:
@@ -53,7 +56,8 @@ def _guessing_where_shown(three: Fit) -> tuple[str, ...]:
     asymptotes = information.slots(-1)
     loads = projection.shared.T @ asymptotes
     variance = (loads * (projection.shared_covariance @ loads)).sum(axis=0)
-    shown = (variance > 0) & (plain.values[:, -1] ** 2 > _GUESSES_Z**2 * variance)
+    # An item that repeats another turns into a step, and its asymptote then soaks up the misfit.
+    shown = (variance > 0) & (plain.values[:, 0] < 0.9 * STEEP) & (plain.values[:, -1] ** 2 > _GUESSES_Z**2 * variance)
     return tuple(
         model if model != "3PL" or yes else "2PL" for model, yes in zip(three.layout.models, shown, strict=True)
     )

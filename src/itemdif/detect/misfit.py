@@ -77,7 +77,7 @@ def _large_sample(shared: Fit, rng: np.random.Generator) -> Array:
 
     information = Information(shared, "fisher")
     gradients = np.zeros((n_groups, information.size, DRAWS))
-    for block, _, local, _, each in information.by_person():
+    for block, _, local, each in information.by_person():
         gradients[block.group, local] += (each * block.weights) @ signs[unit[block.people]].astype(REAL)
     estimated = information.estimated(np.ones(n_items, bool))
     step = Projection(information.matrix, estimated, information.distributions).step(gradients)
@@ -88,7 +88,7 @@ def _large_sample(shared: Fit, rng: np.random.Generator) -> Array:
     result = np.empty((DRAWS, n_groups, n_items))
     remaining = np.bincount([block.group for block in sample.blocks])
     sums = np.zeros((*probability.shape[1:], DRAWS))
-    for block, posterior, local, _, each in information.by_person():
+    for block, posterior, local, each in information.by_person():
         g = block.group
         multipliers = signs[unit[block.people]] - each.T @ step[g, local].astype(REAL)
         terms = np.stack([block.design * node @ multipliers for node in posterior], axis=1)

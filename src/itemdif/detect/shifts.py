@@ -20,6 +20,10 @@ class Shifts(NamedTuple):
 
     estimate: Array
     se: Array
+    location: Array
+    """As `estimate`, but all of a group's items are measured from one link, in which the linking items take part."""
+    noise: Array
+    """The part of the squared `se` that is the item's own, and not the link's."""
     links: Array
     """The items that link each group with the reference."""
     df: Array
@@ -54,7 +58,8 @@ def linked_shifts(shared: Fit, links: Array) -> Shifts:
 
     compared = (responses.answered > 0) & (responses.answered[0] > 0)
     links = links & compared
-    precision = links * slope**2 * _pair_information(information, harder)
+    each = slope**2 * _pair_information(information, harder)
+    precision = links * each
     others = precision[:, :, None] * (1 - np.eye(n_items))
     total = others.sum(axis=1, keepdims=True)
     contrast = np.eye(n_items) - others / np.maximum(total, 1e-300)
@@ -71,8 +76,13 @@ def linked_shifts(shared: Fit, links: Array) -> Shifts:
     known &= variance > 0
     estimate = np.where(known, (location[:, None] @ contrast)[:, 0], np.nan)
     se = np.sqrt(np.where(known, variance, np.nan))
+    noise = se**2 * total[:, 0] / (total[:, 0] + each)
     estimate[0] = se[0] = 0
-    return Shifts(estimate, se, links, df, free)
+    link = np.vecdot(precision, location) / np.maximum(precision.sum(axis=1), 1e-300)
+    # A lone anchor has no estimate, but it still has a place and a precision as the link.
+    lone = links & (total[:, 0] == 0)
+    noise[lone] = 1 / each[lone]
+    return Shifts(estimate, se, location - link[:, None], noise, links, df, free)
 
 
 def _pair_information(information: Information, harder: Array) -> Array:

@@ -11,8 +11,8 @@ from itemdif.irt.parameters import FitSpec
 from itemdif.irt.projection import Influence, Projection
 from itemdif.irt.sandwich import Sandwich, design_meat
 
-# Wald-2 only sorts items by a threshold, and has hundreds of parameters among which to share this gain.
-_WALD2_TOLERANCE = 1e-3
+# For each group. Wald-2 has far more parameters among which to share the gain that is left.
+_WALD1_TOLERANCE, _WALD2_TOLERANCE = 2e-5, 5e-4
 
 
 class Tests(NamedTuple):
@@ -43,7 +43,8 @@ def _tests(shared: Fit, studied: Array, form: Form, fixed_groups: bool) -> WaldT
     layout, responses = shared.layout, shared.sample.responses
     own = np.outer(np.arange(responses.n_groups) > 0, studied)
     spec = FitSpec(layout.models, own=own, fixed_groups=fixed_groups)
-    free = fit(shared.sample, spec, shared, _WALD2_TOLERANCE) if fixed_groups else fit(shared.sample, spec, shared)
+    tolerance = responses.n_groups * (_WALD2_TOLERANCE if fixed_groups else _WALD1_TOLERANCE)
+    free = fit(shared.sample, spec, shared, tolerance)
     information = Information(free, form)
     tested = layout.active[:, : layout.steps + 1].copy()
     tested[:, 0] &= ~layout.common_slope

@@ -70,12 +70,6 @@ class Fit:
     def log_likelihood(self) -> float:
         return self.counts.log_likelihood
 
-    @property
-    def n_parameters(self) -> int:
-        """Of a fit in which all groups share all items."""
-        repeated_slopes = max(int(self.layout.common_slope.sum()) - 1, 0)
-        return int(self.layout.active.sum()) - repeated_slopes + 2 * (len(self.mean) - 1)
-
     def bank(self) -> ItemBank:
         """The shared items, as slopes, difficulties and asymptotes."""
         layout, values = self.layout, self.values[: self.parameters.n_items]
@@ -98,6 +92,9 @@ def fit(sample: Sample, spec: FitSpec, start: Fit | None = None, tolerance: floa
     else:
         values = start.by_group[em.parameters.group, em.parameters.item]
         values[: em.parameters.n_items] = start.values[: em.parameters.n_items]
+        if spec.guessing_prior and not start.parameters.spec.guessing_prior and start.layout.has_guessing:
+            # From an asymptote near 0, the climb towards its prior takes many cycles.
+            values[:, -1] = np.maximum(values[:, -1], 0.08) * em.parameters.active[:, -1]
         point, cycles, em.nodes = em.pack(values, start.mean, start.sd), 0, start.nodes
     for _ in range(4):
         try:
@@ -146,23 +143,40 @@ class _EM:
         derivatives = layout.derivatives(values, curves, nodes)
         gradient, information = gradient_and_information(curves, derivatives, counts.scored, counts.given)
         log_prior, prior_gradient, prior_curvature = parameters.prior(values)
-        diagonal = np.einsum("rss->rs", information)
-        diagonal += prior_curvature
+        np.einsum("rss->rs", information)[:] += prior_curvature
         step = parameters.step(values, gradient + prior_gradient, information)
 
         # Moments are compared with the grid's own, so that its ends do not bias them.
         excess = counts.people / self.sample.group_weights[:, None] - np.exp(density)
         z = (nodes - mean[:, None]) / sd[:, None]
         first, second = (excess * z).sum(axis=1), (excess * z**2).sum(axis=1)
+        first, second = self._with_priors(first, second, values, prior_gradient, prior_curvature, mean, sd)
         new_sd = np.clip(sd * np.sqrt(np.maximum(1 + second - first**2, 0.01)), *_SD_RANGE)
         new_values, new_mean, new_sd = self._rescale(values + step, mean + sd * first, new_sd, mean, sd)
 
         image = self.pack(parameters.bounded(new_values), new_mean, new_sd)
-        moved = (image - self.pack(values, mean, sd))[values.size :]
-        step = image[: values.size].reshape(values.shape) - values
-        gain = np.vdot(step, (information @ step[:, :, None])) + self._group_precision @ moved**2
-        precision = np.concatenate([diagonal.ravel(), self._group_precision])
-        return Cycle(image, counts.log_likelihood + log_prior, float(gain), precision)
+        # The step times the information is the gradient, less the parts that bounds and rescaling take away.
+        moved = image - self.pack(values, mean, sd)
+        by_item = information @ moved[: values.size].reshape(*values.shape, 1)
+        gradient = np.concatenate([by_item.ravel(), self._group_precision * moved[values.size :]])
+        return Cycle(image, counts.log_likelihood + log_prior, gradient, float(gradient @ moved))
+
+    def _with_priors(
+        self, first: Array, second: Array, values: Array, gradient: Array, curvature: Array, mean: Array, sd: Array
+    ) -> tuple[Array, Array]:
+        """The moments that set the scale move the items too, so the items' priors have a say in them."""
+        parameters = self.parameters
+        family, slope = parameters.group * parameters.spec.fixed_groups, values[:, 0]
+        shifted = -np.vecdot(gradient, parameters.harder) * slope
+        first_pull, second_pull, resistance = (
+            np.bincount(family, part, self.n_groups) / self.sample.group_weights
+            for part in (
+                shifted * sd[family],
+                gradient[:, 0] * slope - shifted * mean[family],
+                curvature[:, 0] * slope**2,
+            )
+        )
+        return first + first_pull, (second + second_pull) / (1 + resistance / 2)
 
     def _rescale(
         self, values: Array, mean: Array, sd: Array, old_mean: Array, old_sd: Array

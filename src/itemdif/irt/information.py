@@ -20,10 +20,6 @@ Form = Literal["observed", "fisher", "cross_product"]
 """`observed` is Louis's (1982). `fisher` takes the expectation of its complete-data part, which differs only for 3PL
 items and is steadier away from a group's own maximum. `cross_product` sums the outer products of people's gradients."""
 
-# Past this many multiplications for a group with many people to each parameter, the cross product gives the same
-# matrix at a small part of the cost.
-_COSTLY, _PEOPLE_PER_PARAMETER = 3e9, 8
-
 
 class Information:
     """Arrays have the shapes (groups, local) and (groups, local, local). Priors are part of every matrix."""
@@ -32,22 +28,19 @@ class Information:
         self.fit, self.responses = fit, fit.sample.responses
         self.item, self.slot = np.nonzero(fit.layout.active)
         self.size = len(self.item) + 2
-        n_groups = self.responses.n_groups
         self._item_derivatives = fit.layout.derivatives(
             fit.by_group.reshape(-1, fit.values.shape[1]), fit.curves, fit.nodes
         )
-        self.gradient = np.zeros((n_groups, self.size))
-        self.matrix = np.zeros((n_groups, self.size, self.size))
-        louis = self._affordable() & (form != "cross_product")
-        for block, posterior, local, derivative, gradients in self.by_person():
-            self.gradient[block.group, local] += gradients @ block.weights
-            scaled = gradients * np.sqrt(block.weights)
-            part = scaled @ scaled.T
-            if louis[block.group]:
-                part -= _second_moment(block, posterior, derivative.dense())
-            self.matrix[block.group][_square(local, self.size)] += part
-        if louis.any():
-            self.matrix += self._complete_data(form == "observed") * louis[:, None, None]
+        self.gradient, complete = self._complete_data(form == "observed")
+        self.matrix = np.zeros_like(complete) if form == "cross_product" else complete
+        for block, posterior, derivative in self._blocks():
+            unweighted, root = posterior / block.weights, np.sqrt(block.weights)
+            if form == "cross_product":
+                sign, terms = 1, iter([unweighted])
+            else:
+                sign, terms = -1, _orthonormal(unweighted, fit.nodes, _degree(form, fit.sample.longest))
+            parts = (derivative.gradients(term * root) for term in terms)
+            self.matrix[block.group][_square(derivative.local, self.size)] += sign * sum(p @ p.T for p in parts)
         if form == "fisher":
             self._make_invariant()
         self.prior = self._prior()
@@ -84,8 +77,12 @@ class Information:
         columns[1:, -2:] = np.eye(2)
         return columns
 
-    def by_person(self) -> Iterator[tuple[Block, Array, Array, "_Derivative", Array]]:
+    def by_person(self) -> Iterator[tuple[Block, Array, Array, Array]]:
         """Each block, its posterior, the local parameters that it informs, and its (those, people) gradients."""
+        for block, posterior, derivative in self._blocks():
+            yield block, posterior, derivative.local, derivative.gradients(posterior / block.weights)
+
+    def _blocks(self) -> Iterator[tuple[Block, Array, "_Derivative"]]:
         fit, n_items = self.fit, self.responses.n_items
         for block, posterior, _ in fit.expectation.posteriors(fit.curves, fit.log_density):
             rows = slice(block.group * n_items, (block.group + 1) * n_items)
@@ -93,29 +90,25 @@ class Information:
             base = -(logit * fit.curves.probability[rows, None]).sum(axis=2)
             z = (fit.nodes - fit.mean[block.group]) / fit.sd[block.group]
             moments = np.stack([z / fit.sd[block.group], z**2 - 1])
-            derivative = _Derivative(block, self.item, self.slot, logit, base, moments)
-            yield block, posterior, derivative.local, derivative, derivative.gradients(posterior / block.weights)
+            yield block, posterior, _Derivative(block, self.item, self.slot, logit, base, moments)
 
-    def _affordable(self) -> Array:
-        cost = np.zeros(self.responses.n_groups)
-        for block in self.fit.sample.blocks:
-            cost[block.group] += block.design.size * len(block.design) * len(self.fit.nodes)
-        return (cost < _COSTLY) | (self.responses.group_sizes < _PEOPLE_PER_PARAMETER * self.size)
-
-    def _complete_data(self, observed: bool) -> Array:
+    def _complete_data(self, observed: bool) -> tuple[Array, Array]:
+        """The gradient, which is also that of the marginal likelihood, and the information were abilities known."""
         fit, counts = self.fit, self.fit.counts
-        _, by_item = gradient_and_information(fit.curves, self._item_derivatives, counts.scored, counts.given)
+        slopes, by_item = gradient_and_information(fit.curves, self._item_derivatives, counts.scored, counts.given)
         if observed and fit.layout.has_guessing:
             by_item -= _guessing_curvature(fit, fit.curves)
         by_item = by_item.reshape(*fit.parameters.rows.shape, *by_item.shape[1:])
-        result = np.zeros_like(self.matrix)
+        result = np.zeros((len(by_item), self.size, self.size))
         row, column = np.nonzero(self.item[:, None] == self.item)
         result[:, row, column] = by_item[:, self.item[row], self.slot[row], self.slot[column]]
         z = (fit.nodes - fit.mean[:, None]) / fit.sd[:, None]
         result[:, -2, -2] = counts.people.sum(axis=1) / fit.sd**2
         result[:, -2, -1] = result[:, -1, -2] = 2 * (counts.people * z).sum(axis=1) / fit.sd
         result[:, -1, -1] = 2 * (counts.people * z**2).sum(axis=1)
-        return result
+        of_items = slopes.reshape(by_item.shape[:3])[:, self.item, self.slot]
+        moments = np.vecdot(counts.people, z) / fit.sd, np.vecdot(counts.people, z**2 - 1)
+        return np.column_stack([of_items, *moments]), result
 
     def _make_invariant(self) -> None:
         """Write a move of a group's mean or SD as the equal move of its items.
@@ -167,35 +160,35 @@ class _Derivative:
             self.layers.append((term, logit[item % len(logit), slot, step].astype(REAL) * (term >= 0)[:, None]))
 
     def gradients(self, posterior: Array) -> Array:
-        result = np.empty((len(self.local), posterior.shape[1]), REAL)
+        result = np.zeros((len(self.local), posterior.shape[1]), REAL)
         result[-2:] = self.moments @ posterior
-        for layer, (term, values) in enumerate(self.layers):
+        for term, values in self.layers:
             part = values @ posterior
             if term.min(initial=len(self.design)) < len(self.design) - 1:
                 part *= self.design[term]
-            result[:-2] = result[:-2] + part if layer else part
-        return result
-
-    def dense(self) -> Array:
-        """(nodes, terms, local)"""
-        result = np.zeros((self.moments.shape[1], len(self.design), len(self.local)), REAL)
-        result[:, -1, -2:] = self.moments.T
-        for term, values in self.layers:
-            result[:, term, np.arange(len(term))] += values.T
+            result[:-2] += part
         return result
 
 
-def _second_moment(block: Block, posterior: Array, derivative: Array) -> Array:
-    """The sum over people of the posterior mean of their complete-data gradient's outer product."""
-    design = block.design
-    pairs = np.empty((len(posterior), len(design), len(design)), REAL)
-    # The design holds only 0 and 1, so a row of it selects people, and most rows select few.
-    people, weights = np.ascontiguousarray(design.T), np.ascontiguousarray(posterior.T)
-    for term, row in enumerate(design > 0):
-        chosen = np.flatnonzero(row)
-        pairs[:, term] = weights.take(chosen, axis=0).T @ people.take(chosen, axis=0)
-    flat = derivative.reshape(-1, derivative.shape[2])
-    return flat.T @ (pairs @ derivative).reshape(flat.shape)
+def _degree(form: Form, answers: int) -> int:
+    """Two terms give the SE of a shift within 0.5%. A weak item's slope in one group needs more, on a short test."""
+    return 2 if form == "fisher" else int(np.clip(120 // answers, 3, 10))
+
+
+def _orthonormal(posterior: Array, nodes: Array, degree: int) -> Iterator[Array]:
+    """Each person's posterior times each of its orthonormal polynomials, from the first degree up (Stieltjes).
+
+    The information lost to the unknown ability is the posterior covariance of the complete-data gradient. That is the
+    sum of the squares of its coefficients on these polynomials, at a cost far below that of a sum over nodes.
+    """
+    theta = nodes.astype(REAL)[:, None]
+    root = np.sqrt(posterior)
+    previous, current, norm = root, root, np.zeros(1, REAL)
+    for _ in range(degree):
+        following = (theta - theta[:, 0] @ current**2) * current - norm * previous
+        norm = np.sqrt((following**2).sum(axis=0) + 1e-12)
+        previous, current = current, following / norm
+        yield current * root
 
 
 def _guessing_curvature(fit: Fit, curves: Curves) -> Array:

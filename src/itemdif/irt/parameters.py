@@ -14,6 +14,8 @@ GUESSING_PRIOR = (-1.4, 0.5)
 SHIFT_PRIOR_SD = 4.0
 """Of a group's shift, in logits. It keeps the shift finite where a whole group answers alike."""
 LOWEST_GUESSING, _HIGHEST_GUESSING = 1e-4, 0.6
+STEEP = 5.0
+"""Every slope has the penalty (a / STEEP)⁸ / 2. Real items do not feel it, and it stops a runaway in a small group."""
 _STEEPEST = 12.0
 # So wide that estimates do not move, yet an item with no finite maximum still has one.
 _VAGUE_SD = 25.0
@@ -60,6 +62,7 @@ class Parameters:
         self._guessing_strength = strength * layout.guesses[self.item] * spec.guessing_prior
         self._precision = strength[:, None] * self.active / _VAGUE_SD**2
         self._precision[:, 0] += self._guessing_strength / _GUESSING_SLOPE_SD**2
+        self._strength = strength
         self._centre = np.zeros(self.active.shape[1])
         self._centre[0] = 1.5
         self._shift_precision = self.prior_weight[self.n_items :] / SHIFT_PRIOR_SD**2
@@ -79,12 +82,15 @@ class Parameters:
         """The log prior, and (rows, slots) its gradient and curvature, less those of the shifts."""
         gradient = self._precision * (self._centre - values)
         log_prior = 0.5 * np.vdot(gradient, values - self._centre)
-        curvature = self._precision
+        curvature = self._precision.copy()
+        wall = self._strength * (values[:, 0] / STEEP) ** 6 / STEEP**2
+        gradient[:, 0] -= 4 * wall * values[:, 0]
+        curvature[:, 0] += 28 * wall
+        log_prior -= 0.5 * wall @ values[:, 0] ** 2
         if self.layout.has_guessing and self.spec.guessing_prior:
             c = np.maximum(values[:, -1], LOWEST_GUESSING)
             z = (np.log(c / (1 - c)) - GUESSING_PRIOR[0]) / GUESSING_PRIOR[1]
             slope = 1 / (GUESSING_PRIOR[1] * c * (1 - c))
-            curvature = curvature.copy()
             gradient[:, -1] -= self._guessing_strength * z * slope
             curvature[:, -1] += self._guessing_strength * slope**2
             log_prior -= 0.5 * self._guessing_strength @ z**2

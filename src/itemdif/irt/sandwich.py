@@ -37,7 +37,7 @@ def design_meat(information: Information) -> Meat:
     spanning = None
     if responses.cluster is None:
         first, squares = np.zeros_like(mean), np.bincount(responses.group, responses.unit_weights**2)
-        for block, _, local, _, gradients in information.by_person():
+        for block, _, local, gradients in information.by_person():
             weighted = gradients * block.weights
             within[block.group][np.ix_(local, local)] += weighted @ weighted.T
             first[block.group, local] += weighted @ block.weights
@@ -47,7 +47,7 @@ def design_meat(information: Information) -> Meat:
     else:
         codes = [np.unique(responses.cluster[responses.group == g]) for g in range(responses.n_groups)]
         totals = [np.zeros((len(code), size)) for code in codes]
-        for block, _, local, _, gradients in information.by_person():
+        for block, _, local, gradients in information.by_person():
             centred = np.tile(-mean[block.group], (len(block.people), 1))
             centred[:, local] += gradients.T
             unit = np.searchsorted(codes[block.group], responses.cluster[block.people])

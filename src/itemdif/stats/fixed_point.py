@@ -11,7 +11,9 @@ from itemdif.errors import FitError
 MEMORY = 8
 MAX_CYCLES = 600
 # Rounding, and rescaling under a prior, move the objective by about this much without harm.
-_SLACK, _RELATIVE_SLACK = 2e-3, 3e-7
+_SLACK, _RELATIVE_SLACK = 2e-3, 2e-7
+# Past steps are nearly collinear.
+_RIDGE = 1e-3
 
 
 class Cycle(NamedTuple):
@@ -19,34 +21,34 @@ class Cycle(NamedTuple):
 
     image: Array
     objective: float
+    gradient: Array
+    """The step to `image` times the curvature that the map assumed."""
     gain: float
-    """Twice the rise in the objective that the step to `image` promises. Flat directions add nothing to it."""
-    precision: Array
-    """The curvature along each coordinate, which puts them on one scale."""
+    """Twice the rise in the objective that the step promises. Flat directions add nothing to it."""
 
 
 def ascend(cycle: Callable[[Array], Cycle], start: Array, tolerance: float) -> tuple[Array, int]:
     """The point at which `cycle` promises a gain under `tolerance`, and the number of cycles that it took."""
-    current = cycle(start)
-    point = start
-    residuals, images = np.zeros((2, MEMORY, len(start)))
+    point, current = start, cycle(start)
+    steps, gradients, images = np.zeros((3, MEMORY, len(start)))
     known, length = 0, 1.0
     for cycles in range(1, MAX_CYCLES):
         if current.gain < tolerance:
             return current.image, cycles
-        residual = current.image - point
-        trial = point + length * residual
+        step = current.image - point
+        trial = point + length * step
         if known:
-            weighted = residuals[:known] * current.precision
-            gram = weighted @ residuals[:known].T
-            gram.flat[:: len(gram) + 1] *= 1 + 1e-8
-            gram.flat[:: len(gram) + 1] += 1e-30
-            trial -= np.linalg.solve(gram, weighted @ residual) @ images[:known]
+            gram = gradients[:known] @ steps[:known].T
+            gram.flat[:: len(gram) + 1] += _RIDGE * np.abs(gram.diagonal()) + 1e-30
+            jump = -np.linalg.solve(gram, gradients[:known] @ step) @ images[:known]
+            # Where the objective is not concave, the nearest fixed point is a saddle that lies downhill.
+            trial += jump if (step + jump) @ current.gradient > 0 else -jump
         found = cycle(trial)
         floor = current.objective - _SLACK - _RELATIVE_SLACK * abs(current.objective)
         if found.objective >= floor or (length < 0.1 and np.isfinite(found.objective)):
-            residuals[known % MEMORY] = found.image - trial - residual
-            images[known % MEMORY] = found.image - current.image
+            newest = known % MEMORY
+            steps[newest], gradients[newest] = found.image - trial - step, found.gradient - current.gradient
+            images[newest] = found.image - current.image
             point, current, known, length = trial, found, known + 1, 1.0
         elif known:
             known = 0

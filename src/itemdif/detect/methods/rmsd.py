@@ -13,7 +13,7 @@ from itemdif.detect.result import NOT_ADMINISTERED, DetectorResult
 def rmsd(analysis: Analysis, cutoffs: Literal["none", "simulated"] = "none", alpha: float = 0.05) -> DetectorResult:
     """RMSD (Oliveri and von Davier, 2011) under the shared fit, for every group, the reference too.
 
-    Simulated cutoffs add a p-value that is adjusted over the item's groups, and the RMSD past which it is under `alpha`.
+    Simulated cutoffs add a p-value that is adjusted over the item's groups, and the RMSD at which it is `alpha`.
     """
     shared = analysis.shared_fit()
     observed = item_rmsd(shared)
@@ -29,7 +29,12 @@ def _against_largest(observed: Array, draws: Array, alpha: float) -> tuple[Array
     roots = draws ** (2 / 3)
     mean, sd = roots.mean(axis=0), roots.std(axis=0) + 1e-12
     largest = np.sort(np.nan_to_num((roots - mean) / sd, nan=-np.inf).max(axis=1), axis=0)
-    exceeded = (largest[:, None] >= (observed ** (2 / 3) - mean) / sd).sum(axis=0)
-    allowed = int(alpha * (len(draws) + 1) + 1e-9)
-    cutoff = np.maximum(mean + sd * largest[-allowed], 0) ** 1.5 if allowed else np.full(mean.shape, np.nan)
-    return (1 + exceeded) / (len(draws) + 1), cutoff
+    standardized = (observed ** (2 / 3) - mean) / sd
+    p_value = (1 + (largest[:, None] >= standardized).sum(axis=0)) / (len(draws) + 1)
+    # Past the largest draw the tail falls exponentially, at the rate of the draws' own top tenth.
+    top = largest[-len(draws) // 10 :]
+    decay = (top[1:] - top[0]).mean(axis=0) + 1e-12
+    p_value *= np.exp(-np.maximum(standardized - largest[-1], 0) / decay)
+    allowed = alpha * (len(draws) + 1) + 1e-9
+    critical = largest[-int(allowed)] if allowed >= 1 else largest[-1] - decay * np.log(allowed)
+    return p_value, np.maximum(mean + sd * critical, 0) ** 1.5
