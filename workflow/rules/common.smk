@@ -37,8 +37,8 @@ onerror:
     print(recovery.failure_report(logs, STARTED), file=sys.stderr)
 
 
-def reports():
-    return [f"results/{name}/report.html" for name in STUDIES]
+def results():
+    return [path for study in STUDIES.values() for path in (f"results/{study.name}/report.html", *summaries(study))]
 
 
 def raw_files(study, grid=None, suite=None):
@@ -65,7 +65,11 @@ def job_minutes(wildcards):
 
 def stamp(study, stage, *parts, code, data_under=None):
     """An input that is renewed when `parts` or the module `code` change. Unlike params, it outlives .snakemake/."""
-    return f"results/{study.name}/keys/{stage}.{key_of(parts, code_key(code, data_under=data_under))}"
+    path = f"results/{study.name}/keys/{stage}.{key_of(parts, code_key(code, data_under=data_under))}"
+    if not Path(path).exists():
+        # Snakemake would not make a missing input while the file that is made from it exists.
+        workflow.dag.forcefiles.add(path)
+    return path
 
 
 def study_stamp(wildcards, stage, **code):
@@ -80,8 +84,7 @@ def renew_stamp(wildcards, path):
     Path(path).touch()
 
 
-def summaries(wildcards):
-    study = STUDIES[wildcards.study]
+def summaries(study):
     names = ["rates.csv"] * bool(study.decisions) + ["models.csv", "conditions.csv"] * bool(study.settings.magnitude)
     return [f"results/{study.name}/{name}" for name in names]
 
@@ -106,7 +109,7 @@ def set_aside_old_results():
         recovery.set_aside(study.folder, stale, current)
 
 
-def full_reports(wildcards):
+def full_results(wildcards):
     if config.get("replications"):
         raise WorkflowError("A snapshot is of a full run. Leave out the override of replications.")
-    return reports()
+    return results()

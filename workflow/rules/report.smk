@@ -18,7 +18,7 @@ rule summarize:
 rule render:
     """Draw the tables, the figures and the report from the summaries."""
     input:
-        summaries,
+        lambda wildcards: summaries(STUDIES[wildcards.study]),
         lambda wildcards: study_stamp(wildcards, "render", code="itemdif.report.study", data_under="report"),
     output:
         report("results/{study}/report.html", category="{study}", subcategory="Report"),
@@ -37,7 +37,7 @@ rule render:
 rule snapshot:
     """Refresh results/snapshot/ with the CSV files and PNG figures of every study in this run."""
     input:
-        full_reports,
+        full_results,
     log:
         "results/snapshot.log",
     localrule: True

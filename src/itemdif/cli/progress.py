@@ -9,11 +9,15 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 _SECONDS_BETWEEN_LINES = 15
+_ABOUT_FAILED_STEPS = ("StepError", "Exiting because a job", "At least one job did not")
 
 
 @contextmanager
-def condensed_log(logger: logging.Logger) -> Iterator[None]:
-    """Warnings and errors still show, but for those of single steps, which the workflow lists at its end."""
+def condensed_log(logger: logging.Logger, local: bool) -> Iterator[None]:
+    """Warnings and errors still show. The workflow lists failed steps at its end, so a `local` run drops those.
+
+    On a cluster they stay, as only they tell of a job that the scheduler ended.
+    """
     console = Console(stderr=True)
     columns = (BarColumn(), MofNCompleteColumn(), "jobs", TimeElapsedColumn())
     bar = Progress(*columns, console=console, refresh_per_second=2, disable=not console.is_terminal)
@@ -29,7 +33,10 @@ def condensed_log(logger: logging.Logger) -> Iterator[None]:
             if bar.disable and (done == total or time.monotonic() - last_line > _SECONDS_BETWEEN_LINES):
                 console.print(f"{done:,} of {total:,} jobs done")
                 last_line = time.monotonic()
-        if "StepError" in message or event == "job_error":
+        if "LockException" in message:
+            # Snakemake's own advice is to unlock, but the locks of dead runs are gone by now.
+            record.msg, record.args = "Another run is working in this folder. Wait for it, or stop it.", ()
+        if local and (event == "job_error" or any(text in message for text in _ABOUT_FAILED_STEPS)):
             return False
         return record.levelno >= logging.WARNING
 

@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
 
     reports = {study: directory / study.folder / "report.html" for study in studies.values()}
     verbose = args.dry_run or args.snakemake
-    with nullcontext() if verbose else condensed_log(logging.getLogger("snakemake.logging")):
+    with nullcontext() if verbose else condensed_log(logging.getLogger("snakemake.logging"), local=not args.profile):
         succeeded = _snakemake([*options, f"--directory={directory}", *args.snakemake])
     if not args.dry_run:
         for study, report in reports.items():

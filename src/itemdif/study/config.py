@@ -11,7 +11,9 @@ FORMAT = 1
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, json_schema_extra={"type": ["object", "null"]}
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -98,6 +100,12 @@ class RuleSettings(_Section):
         None, description="Flag a statistic above this. `predicted` is the RMSD cutoff for the number of groups."
     )
 
+    @model_validator(mode="after")
+    def _cutoff_or_level(self) -> Self:
+        if self.cutoff is not None and (self.alpha or self.adjust != "none"):
+            raise ValueError("a cutoff reads no p-values. Remove it, or remove alpha and adjust")
+        return self
+
 
 class Resources(_Section):
     """What a simulation job asks of a cluster."""
@@ -125,8 +133,8 @@ class StudySettings(_Section):
         description="For each detector, its rules by variant name. A detector that is left out gets one, `default`.",
     )
     magnitude: MagnitudeSettings | None = Field(None, description="Magnitude models to train and score.")
-    report: ReportSettings = Field(ReportSettings(), description="What the report shows.")
-    resources: Resources = Field(Resources(), description="What a simulation job asks of a cluster.")
+    report: ReportSettings = Field(ReportSettings(), description="The layout of the report.")
+    resources: Resources = Field(Resources(), description="Memory and time to ask of a cluster.")
 
 
 class ProjectSettings(_Section):

@@ -26,6 +26,7 @@ def code_key(*modules: str | Path, data_under: str | None = None) -> str:
 
     If they reach into the subpackage `data_under`, its other files count too: trained models or page templates.
     """
+    waiting: list[tuple[Path | None, Path | None]]
     waiting = [(module, module.parent) if isinstance(module, Path) else (_file(module), None) for module in modules]
     files: set[Path] = set()
     while waiting:
@@ -45,8 +46,8 @@ def code_key(*modules: str | Path, data_under: str | None = None) -> str:
     return key_of(sorted(key_of(path.name, path) for path in files))
 
 
-def _file(name: str, folder: Path = PACKAGE.parent) -> Path | None:
-    stem = folder.joinpath(*name.split("."))
+def _file(name: str, folder: Path | None = None) -> Path | None:
+    stem = (folder or PACKAGE.parent).joinpath(*name.split("."))
     return next((path for path in (stem / "__init__.py", stem.parent / f"{stem.name}.py") if path.is_file()), None)
 
 

@@ -79,6 +79,7 @@ class _Planner:
         suites = {name: self.suite(name, given) for name, given in self.settings.suites.items()}
         cells = [cell for name, grid in levels.items() for cell in self.cells(name, grid)]
         decisions = self.decisions(suites)
+        self.check_sections(levels)
         if problems := list(dict.fromkeys(self.problems)):
             error = ConfigError.listing(self.path.name, problems)
             lines = str(error).splitlines()
@@ -187,6 +188,20 @@ class _Planner:
                     row[column.name.lower()] = text if not numeric else int(number) if number.is_integer() else number
             self.tables[name, typed] = rows
         return self.tables[name, typed]
+
+    def check_sections(self, levels: Mapping[str, list[Level]]) -> None:
+        """What `magnitude` and `report` say about the grids."""
+        settings = self.settings
+        uses = {name: suite.features.use or "paper" for name, suite in settings.suites.items() if suite.features}
+        grids = settings.grids.items()
+        if settings.magnitude:
+            features = {name: [uses[s] for s in grid.suites or settings.suites if s in uses] for name, grid in grids}
+            self.problems += settings.magnitude.problems(features, {name: grid.stream or name for name, grid in grids})
+        elif uses:
+            self.problems.append(f"suites.{next(iter(uses))}.features: nothing reads them. Add a magnitude section.")
+        columns = [column for grid in levels.values() for level in grid[:1] for column in level.labels]
+        if all(levels.values()):
+            self.problems += settings.report.problems(columns)
 
     def decisions(self, suites: Mapping[str, Suite]) -> dict[str, dict[str, Rule]]:
         settings = self.settings

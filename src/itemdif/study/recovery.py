@@ -37,12 +37,12 @@ def clear_stale_locks(state: Path = Path(".snakemake")) -> None:
 def set_aside(folder: Path, stale: Collection[Path], current: Collection[Path]) -> None:
     """Move a study's results to `outdated/` before the jobs run that replace them.
 
-    `stale` and `current` are the declared outputs of the jobs that will and will not run. A table that no rule
-    declares comes from the same job as one that is declared.
+    `stale` and `current` are the declared outputs of the jobs that will and will not run. When no declared table
+    stays, neither do the undeclared ones or the report.
     """
     outdated = {path for path in stale if path.parent == folder}
-    if any(path.suffix == ".csv" for path in outdated):
-        outdated |= set(folder.glob("*.csv")) - set(current)
+    if outdated and not any(path.parent == folder and path.suffix == ".csv" for path in current):
+        outdated.update(folder.glob("*.csv"), (folder / name for name in ("report.html", "tables", "figures")))
     for path in filter(Path.exists, outdated):
         place = folder / "outdated" / path.name
         place.parent.mkdir(exist_ok=True)

@@ -30,12 +30,13 @@ def _number_or_name(loader: _Loader, node: yaml.ScalarNode) -> int | str:
 
 def _truth_or_name(loader: _Loader, node: yaml.ScalarNode) -> bool | str:
     """YAML 1.1 reads Norway's code as false. Pydantic still takes yes and no where it expects a truth value."""
-    return {"true": True, "false": False}.get(node.value.lower(), node.value)
+    text: str = node.value
+    return text.lower() == "true" if text.lower() in ("true", "false") else text
 
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _number_or_name)
 _Loader.add_constructor("tag:yaml.org,2002:bool", _truth_or_name)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

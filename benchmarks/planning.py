@@ -1,0 +1,121 @@
+"""What the workflow costs beside the statistics: planning and summarizing 6,000 jobs, and starting a job."""
+
+import contextlib
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import yaml
+from threadpoolctl import threadpool_limits
+
+from itemdif.study.load import load_study
+from itemdif.study.project import BUNDLED
+from itemdif.study.rows import read_rows, write_rows
+from itemdif.study.run import run_job
+
+JOBS = 6000
+TRIVIAL = f"""
+rule all:
+    input: expand("out/{{n}}.txt", n=range({JOBS}))
+
+rule one:
+    output: "out/{{n}}.txt"
+    shell: "touch {{output}}"
+"""
+# The smallest parent, because a child's peak memory starts from its parent's.
+LAUNCH = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+"""
+RUN = ("-m", "itemdif.cli", "run")
+
+
+def cost(*words):
+    """CPU seconds of a Python command and its children, and the peak megabytes of the largest."""
+    done = subprocess.run([sys.executable, "-c", LAUNCH, sys.executable, *words], capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return tuple(map(float, done.stdout.split()))
+
+
+def study_file(name, *, sizes, replications):
+    """The multi-group study with all its methods, at several sizes of shift, with one job for each replication."""
+    study = yaml.safe_load((BUNDLED / "config" / "studies" / "multigroup.yaml").read_bytes())
+    crossed = study["grids"]["main"]["crossed"]
+    crossed["dif"] = [level for level in crossed["dif"] if level["dif_items"]]
+    crossed["n_groups"] = [5, 10, 15]
+    crossed["dif_size"] = [round(0.005 * step, 3) for step in range(1, sizes + 1)]
+    Path(name).write_text(yaml.safe_dump(study | {"replications": replications, "block_size": 1, "report": {}}))
+    assert len(list(load_study(name).jobs())) == JOBS
+    return name
+
+
+def planning():
+    Path("trivial.smk").write_text(TRIVIAL)
+    commands = {
+        "Snakemake alone, trivial jobs": ("-m", "snakemake", "-s", "trivial.smk", "-n", "--quiet", "rules", "host"),
+        "itemdif, 240 cells × 25 blocks": (*RUN, study_file("blocks.yaml", sizes=5, replications=25), "--dry-run"),
+        "itemdif, 6,000 cells": (*RUN, study_file("cells.yaml", sizes=125, replications=1), "--dry-run"),
+    }
+    rounds = [[cost(*command)[0] for command in commands.values()] for _ in range(3)]
+    seconds = [statistics.median(times) for times in zip(*rounds, strict=True)]
+    return [f"| {name} | {each:.1f} | {each / seconds[0]:.2f} |" for name, each in zip(commands, seconds, strict=True)]
+
+
+def summarizing():
+    """One job is simulated for each number of groups, and its rows stand in for the others of their size."""
+    study, rows = load_study("blocks.yaml"), {}
+    for job in study.jobs():
+        if (size := job.condition["n_groups"]) not in rows:
+            with contextlib.redirect_stdout(None):
+                run_job(job)
+            rows[size] = read_rows([job.path])
+        write_rows([rows[size] | {"replication": np.full_like(rows[size]["replication"], job.block[0])}], job.path)
+    return cost(*RUN, "blocks.yaml", "--cores", "1", "--", "results/blocks/rates.csv")
+
+
+def overhead():
+    """What the M-DIF study's simulation jobs cost through the workflow, beyond the same work in one warm process."""
+    study = load_study(BUNDLED / "config" / "studies" / "mdif.yaml", replications=1)
+    jobs = list(study.jobs())
+    whole, _ = cost(*RUN, "mdif", "--replications", "1", "--cores", "1", "--", "--until", "simulate")
+    with contextlib.redirect_stdout(None):
+        run_job(jobs[0])
+        start = time.process_time()
+        for job in jobs:
+            run_job(job)
+    return len(jobs), whole - (time.process_time() - start)
+
+
+def measure() -> str:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), threadpool_limits(1):
+        plans, (seconds, megabytes), (jobs, extra) = planning(), summarizing(), overhead()
+    return "\n".join(
+        [
+            "## The workflow",
+            "",
+            f"A dry run of {JOBS:,} jobs, in CPU seconds; the median of three.",
+            "",
+            "| Plan | Seconds | Ratio |",
+            "|---|--:|--:|",
+            *plans,
+            "",
+            f"Summarizing the {JOBS:,} files of the 240 cells, each one replication of five methods, takes "
+            f"{seconds:.0f} CPU seconds, planning included. The largest process peaks at {megabytes:.0f} MB.",
+            "",
+            f"Planning, scheduling and starting the M-DIF study's {jobs} simulation jobs costs {extra:.0f} CPU seconds "
+            f"in all, or {1000 * extra / jobs:.0f} ms a job: the run through the workflow less the same jobs in one "
+            "warm process.",
+            "",
+        ]
+    )
+
+
+if __name__ == "__main__":
+    print(measure())

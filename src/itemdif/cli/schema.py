@@ -1,0 +1,17 @@
+"""Print the JSON Schema of study files, for an editor to complete and check them."""
+
+import argparse
+import json
+
+from itemdif.study.reference import reference_page
+from itemdif.study.schema import study_schema
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--markdown", action="store_true", help="print it as a reference page")
+
+
+def run(args: argparse.Namespace) -> int:
+    schema = study_schema()
+    print(reference_page(schema) if args.markdown else f"{json.dumps(schema, indent=1, ensure_ascii=False)}\n", end="")
+    return 0

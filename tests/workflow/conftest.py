@@ -1,0 +1,96 @@
+"""These tests drive the real command, and so the real Snakemake, in folders whose path has a space."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+STUDY = """
+seed: 5
+replications: 3
+block_size: 2
+fixed: {items: timss2019_items.csv, groups: timss2019_groups.csv, n_groups: 2, dif_items: 6}
+grids:
+  main:
+    crossed:
+      dif_size: [0, 0.8]
+suites:
+  main:
+    detectors:
+      rmsd:
+      gmh:
+      mine: mine.py:mine
+alpha: 0.05
+decisions:
+  rmsd: {fixed: {by_group: true, cutoff: 0.06}}
+"""
+DETECTOR = """
+import numpy as np
+from itemdif.detect.result import DetectorResult
+
+def mine(analysis):
+    return DetectorResult.from_chi2("any", np.full(analysis.responses.n_items, 1.0), df=1)
+"""
+
+
+class Folder:
+    """A user's folder, with a study and a detector of their own."""
+
+    def __init__(self, path):
+        self.path, self.results, self.env = path, path / "results" / "tiny", dict(os.environ)
+
+    def edit(self, old, new, file="tiny.yaml"):
+        text = (self.path / file).read_text(encoding="utf-8")
+        assert old in text
+        (self.path / file).write_text(text.replace(old, new), encoding="utf-8")
+
+    def start(self, *words, module="itemdif.cli"):
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen([sys.executable, "-m", module, *map(str, words)], cwd=self.path, env=self.env, **output)
+
+    def run(self, *words, status=0, module="itemdif.cli"):
+        process = self.start(*words, module=module)
+        output, _ = process.communicate(timeout=300)
+        assert process.returncode == status, output
+        return output
+
+    def summarize(self, *words):
+        """Brings rates.csv up to date, and gives the names of the raw files that this wrote."""
+        before = self.raw()
+        self.run("run", "tiny.yaml", *words, "--", "results/tiny/rates.csv")
+        return sorted(path.stem for path, written in self.raw().items() if before.get(path) != written)
+
+    def raw(self):
+        return {path: path.stat().st_mtime_ns for path in self.results.glob("raw/*/*/*.parquet")}
+
+    def rates(self):
+        return (self.results / "rates.csv").read_text().splitlines()
+
+
+def new_folder(parent):
+    folder = Folder(parent / "my studies")
+    folder.path.mkdir()
+    (folder.path / "tiny.yaml").write_text(STUDY)
+    (folder.path / "mine.py").write_text(DETECTOR)
+    return folder
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    return new_folder(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def unbroken(tmp_path_factory):
+    """A finished run, to read only."""
+    folder = new_folder(tmp_path_factory.mktemp("unbroken"))
+    folder.output = folder.run("run", "tiny.yaml", "--cores", 2)
+    return folder
+
+
+@pytest.fixture
+def finished(unbroken, tmp_path):
+    """A copy of the finished run without .snakemake/, so that only the files can tell what is current."""
+    return Folder(shutil.copytree(unbroken.path, tmp_path / "a copy", ignore=shutil.ignore_patterns(".snakemake")))

@@ -1,0 +1,75 @@
+import time
+
+import psutil
+import pytest
+
+# Jobs wait here from the second one on, for as long as the file `hold` exists.
+GATE = """def mine(analysis):
+    import pathlib, time
+    while pathlib.Path("hold").exists() and list(pathlib.Path("results").glob("**/*.parquet")):
+        pathlib.Path("waiting").touch()
+        time.sleep(0.05)
+"""
+
+
+@pytest.fixture
+def held_run(fresh):
+    fresh.edit("def mine(analysis):\n", GATE, file="mine.py")
+    (fresh.path / "hold").touch()
+    with fresh.start("run", "tiny.yaml", "--cores", 1, "--", "results/tiny/rates.csv") as process:
+        try:
+            deadline = time.monotonic() + 120
+            while not (fresh.path / "waiting").exists():
+                assert process.poll() is None and time.monotonic() < deadline
+                time.sleep(0.05)
+            yield process
+        finally:
+            process.kill()
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_after_kill_9_the_same_command_finishes_with_the_numbers_of_an_unbroken_run(fresh, held_run, unbroken):
+    (worker,) = psutil.Process(held_run.pid).children()
+    held_run.kill()
+    held_run.communicate(timeout=60)
+    assert has_ended(worker) or worker.wait(60) is None
+    assert list(fresh.path.glob(".snakemake/locks/*"))
+    (fresh.path / "hold").unlink()
+
+    assert len(fresh.summarize("--cores", 1)) == 3
+    assert fresh.rates() == unbroken.rates()
+
+
+def test_a_folder_that_a_live_run_holds_stays_locked(fresh, held_run, unbroken):
+    output = fresh.run("run", "tiny.yaml", status=1)
+
+    assert "Another run is working in" in output
+    assert list(fresh.path.glob(".snakemake/locks/*"))
+    (fresh.path / "hold").unlink()
+    held_run.communicate(timeout=120)
+    assert held_run.returncode == 0
+    assert fresh.rates() == unbroken.rates()
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("1 / 0", "ZeroDivisionError: division by zero"), ("os.kill(os.getpid(), 9)", "ended by signal 9")],
+)
+def test_a_failed_job_is_named_and_no_old_table_passes_for_new(finished, unbroken, fault, cause):
+    finished.edit("block_size: 2", "block_size: 3")
+    failing = f"import os\ncalls = []\ndef mine(analysis):\n    calls.append(1)\n    if len(calls) == 2: {fault}\n"
+    finished.edit("def mine(analysis):\n", failing, file="mine.py")
+
+    output = finished.run("run", "tiny.yaml", "--cores", 1, status=1)
+
+    assert "cell (dif_size=0.8), suite main, replication 2\n" in output
+    logs = [line.partition("Log: ")[2] for line in output.splitlines() if "Log: " in line]
+    assert len(logs) == 2 and cause in output and cause in (finished.path / logs[0]).read_text()
+    assert {path.name for path in finished.results.iterdir()} == {"raw", "logs", "keys", "outdated"}
+    assert (finished.results / "outdated" / "rates.csv").read_text().splitlines() == unbroken.rates()
