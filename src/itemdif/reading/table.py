@@ -96,7 +96,7 @@ def _workbook(path: Path, sheet: str | None, holding: str | None, first_rows: in
     from python_calamine import CalamineError, CalamineWorkbook
 
     def cells(name: str, most: int | None) -> Iterable[list[str]]:
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=most)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False, nrows=most)
         return ([cell if isinstance(cell, str) else text_of(cell) for cell in row] for row in rows)
 
     try:

@@ -33,7 +33,7 @@ class Ruler:
         """Wide enough for the flagged items, yet never so wide that one wild estimate flattens the rest."""
         flagged, high = findings.items[findings.items.flagged], findings.settings.cut_points[1]
         widest = np.nanmax(np.abs(flagged[["lower", "upper"]].to_numpy(float)), initial=0)
-        return cls(float(np.clip(1.05 * widest, 1.5 * high, 3.5 * high)))
+        return cls(float(np.clip(1.05 * widest, 1.5 * high, 3 * high)))
 
     def __call__(self, value: float) -> str:
         return f"{50 + 50 * np.clip(value / self.reach, -0.98, 0.98):.1f}%"
@@ -49,9 +49,10 @@ def heat_map(findings: Findings, order: list[int]) -> list[dict[str, Any]]:
     responses, departures = findings.responses, findings.departures
     low, high = findings.settings.cut_points
     estimate = departures.estimate
-    level = np.digitize(np.abs(estimate), [low / 2, low, high])
     flagged = findings.items.set_index("item").flagged[list(responses.items)].to_numpy()
     named = (departures.shifted | departures.tilted) & flagged
+    # Among thousands of cells, chance alone would colour hundreds.
+    level = np.digitize(np.abs(estimate), [low / 2, low, high]) * (named | (departures.lower * departures.upper > 0))
     numbered = responses.n_groups <= NUMBERED_COLUMNS
 
     def cell(group: int, item: int) -> Cell:

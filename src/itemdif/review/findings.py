@@ -169,7 +169,7 @@ def _warnings(analysis: Analysis, deciding: Evidence, found: list[Verdict], anch
                 f"These groups cannot be linked to the others, and were not tested: {', '.join(unlinked)}. "
                 "Too few of their items work as they do elsewhere."
             )
-    if anchors is not None and "cycled" in anchors.note:
+    if (deciding.method == "score" and analysis.purified().cycled) or (anchors and "cycled" in anchors.note):
         warnings.append("The search for anchors cycled, so the verdicts of borderline items are unsettled.")
     # With many groups most items differ somewhere, and what matters is the share within one group.
     by_group = deciding.by_group(deciding.flagged, "uniform", False).sum(axis=1) / (responses.answered > 0).sum(axis=1)
