@@ -11,10 +11,11 @@ class ReportSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    layout: Literal["factors", "multigroup_paper", "mdif_paper", "planning"] = Field(
+    layout: Literal["factors", "multigroup_paper", "mdif_paper", "general_model", "planning"] = Field(
         "factors",
         description="factors: tables and figures of whatever varies. multigroup_paper and mdif_paper: also that "
-        "paper's tables and figures, beside its values. planning: power curves over focal, dif_size and sample_scale.",
+        "paper's tables and figures, beside its values. general_model: also checks of our claims for that model. "
+        "planning: power curves over focal, dif_size and sample_scale.",
     )
     x: str | None = Field(
         None, description="The factor on the horizontal axis. By default, the numeric factor with the most levels."

@@ -3,16 +3,16 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from itemdif.report.study.multigroup_comparison import PUBLISHED
+from itemdif.report.study.published import published
 from itemdif.study.project import BUNDLED
 
 STUDY = (BUNDLED / "config" / "studies" / "multigroup.yaml").read_text()
 KEYS = ["dif_parameter", "dif_items", "focal_size", "focal_ability", "n_groups"]
-RATES = pd.read_csv(PUBLISHED / "multigroup_rates.csv").set_index([*KEYS, "method", "variant", "measure"])["mean"]
+RATES = published("multigroup_rates").set_index([*KEYS, "method", "variant", "measure"])["mean"]
 RATES = RATES.to_dict()
 
 
-def published(cell, method, variant, measure):
+def papers_rate(cell, method, variant, measure):
     """The paper's rate. Its settings with no printed table take the nearest printed one, or else a low rate."""
     parameter, _, *rest = (cell.labels[key] for key in KEYS)
     setting = ("b", 6) if parameter == "b" else ("none", 0)
@@ -24,7 +24,7 @@ def verdicts(folder):
 
 
 def test_the_published_rates_give_the_papers_tables_figures_and_conclusions(report_of, unrendered):
-    folder = report_of(STUDY, published, error=1e-4)
+    folder = report_of(STUDY, papers_rate, error=1e-4)
 
     assert set(unrendered) == {"published_against_ours", *(f"figure{k}" for k in range(1, 10))}
     names = [f"table{k}" for k in range(1, 6)] + [f"table{k}_{s}" for k in (4, 5) for s in ("b9", "a6", "a9")]
@@ -45,7 +45,7 @@ def test_the_published_rates_give_the_papers_tables_figures_and_conclusions(repo
     assert verdicts(folder) == expected
 
     computed = pd.read_csv(folder / "tables" / "table2.csv").filter(regex="Area|Δ")
-    printed = pd.read_csv(PUBLISHED / "multigroup_table2.csv").filter(regex="area|delta")
+    printed = published("multigroup_table2").filter(regex="area|delta")
     assert_allclose(computed, printed, atol=0.0021)
 
 

@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from itemdif.report.study.detection import add_estimates, add_failures, add_rates, overview, read_rates
 from itemdif.report.study.document import Document
+from itemdif.report.study.general_model import add_general_model
 from itemdif.report.study.mdif_paper import add_paper_model
 from itemdif.report.study.multigroup_paper import add_multigroup_paper
 from itemdif.study.plan import Study
@@ -12,8 +13,8 @@ from itemdif.study.plan import Study
 def write_report(study: Study) -> None:
     document, layout = Document(study.folder), study.settings.report.layout
     (study.folder / "comparison.csv").unlink(missing_ok=True)
-    if study.settings.magnitude and study.settings.magnitude.kind == "paper":
-        add_paper_model(document, study)
+    if study.settings.magnitude:
+        {"paper": add_paper_model, "general": add_general_model}[study.settings.magnitude.kind](document, study)
     rates = read_rates(study)
     if len(rates):
         if layout == "multigroup_paper":

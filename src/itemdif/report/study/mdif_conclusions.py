@@ -6,6 +6,7 @@ from functools import partial
 
 import pandas as pd
 
+from itemdif.report.study.published import published
 from itemdif.report.study.tables import number, percent
 from itemdif.report.study.verdicts import Finding, NotRun, excess
 from itemdif.stats.montecarlo import Estimate
@@ -91,9 +92,11 @@ def _gain_by_pattern(tables: Tables) -> Finding:
 
 
 def _trained(tables: Tables) -> dict[str, dict[str, Estimate]]:
+    """The pooled RMSE of the paper's own models, by grid."""
+    models = tables["models"]
     return {
         grid: {row["model"]: Estimate(row["rmse"], row["mc_se"]) for row in rows.to_dict("records")}
-        for grid, rows in _by_grid(tables["models"][tables["models"]["model"] != "baseline_anchored"]).items()
+        for grid, rows in _by_grid(models[models["model"].isin(published("mdif_models")["model"])]).items()
     }
 
 

@@ -9,8 +9,8 @@ from itemdif.report.magnitude_plot import draw_magnitudes
 from itemdif.report.study.detection import Quantity, add_factor_means, varying_factors
 from itemdif.report.study.document import Document
 from itemdif.report.study.mdif_conclusions import GRIDS, checks
-from itemdif.report.study.multigroup_comparison import PUBLISHED
 from itemdif.report.study.panels import draw_panels, series_styles
+from itemdif.report.study.published import published
 from itemdif.report.study.tables import Heading, Table, number, percent, with_error
 from itemdif.report.study.verdicts import add_verdicts
 from itemdif.spreadsheet import read_csv
@@ -41,21 +41,21 @@ def add_paper_model(document: Document, study: Study) -> None:
         document.table(table)
     for grid, conditions in tables["conditions"].groupby("grid", sort=False):
         _add_grid(document, study, str(grid), conditions[conditions["model"].isin(_COMPARED)])
-    _add_importance(document, tables["importance"])
+    add_importance(document, tables["importance"])
     _add_coverage(document, tables["coverage"])
     if "applied" in tables:
         _add_applied(document, tables["applied"], tables["reliability"])
 
 
 def _models(models: pd.DataFrame, beside_paper: bool) -> Table:
-    published = read_csv(PUBLISHED / "mdif_models.csv").set_index("model")
+    paper = published("mdif_models").set_index("model")
     names = list(dict.fromkeys(models["model"]))
     columns: dict[Heading, list[str]] = {"Model": names}
     notes = ["Monte Carlo errors are in parentheses. Wins counts the conditions with a lower RMSE than the baseline's."]
     for grid, part in models.groupby("grid", sort=False):
         rows = part.set_index("model").reindex(names)
         if beside_paper and grid in GRIDS:
-            columns[grid, "Published"] = list(map(number, published[grid].reindex(names)))
+            columns[grid, "Published"] = list(map(number, paper[grid].reindex(names)))
         columns[grid, "This run"] = list(map(with_error, rows["rmse"], rows["mc_se"]))
         columns[grid, f"Wins of {part['conditions'].max()}"] = list(map(str, rows["wins"]))
         notes.append(f"{grid}: {part['items'].max():,} items, {part['failed'].max():,} without an estimate.")
@@ -66,8 +66,8 @@ def _models(models: pd.DataFrame, beside_paper: bool) -> Table:
 def _paired_tests(tests: pd.DataFrame, beside_paper: bool) -> Iterator[Table]:
     tests = tests.assign(source="this run")
     if beside_paper:
-        published = read_csv(PUBLISHED / "mdif_paired_tests.csv").assign(source="published")
-        tests = pd.concat([published[published["grid"].isin(tests["grid"])], tests])
+        paper = published("mdif_paired_tests").assign(source="published")
+        tests = pd.concat([paper[paper["grid"].isin(tests["grid"])], tests])
     tests = tests.sort_values(["grid", "measure", "against"], ascending=[True, False, True], kind="stable")
     rows = tests.to_dict("records")
     body = [
@@ -102,7 +102,7 @@ def _paired_tests(tests: pd.DataFrame, beside_paper: bool) -> Iterator[Table]:
 def _add_grid(document: Document, study: Study, grid: str, conditions: pd.DataFrame) -> None:
     document.section(f"Grid: {grid}")
     numbers = _FIGURES.get(grid, ("", ""))
-    names = [document.file_name(f"figure{n}" if n else f"figure {grid}") for n in numbers]
+    names = [f"figure{n}" if n else document.file_name("figure", grid) for n in numbers]
     leads = [f"Figure {n}. " if n else "" for n in numbers]
     caption = f"{leads[0]}RMSE and bias of each condition: {grid}. Boxes span the quartiles."
     with document.figure(names[0], caption, 8, 3) as figure:
@@ -119,16 +119,17 @@ def _add_grid(document: Document, study: Study, grid: str, conditions: pd.DataFr
         add_factor_means(document, rows, factors, Quantity("rmse", "RMSE"), [grid], names[1], leads[1])
 
 
-def _add_importance(document: Document, importance: pd.DataFrame) -> None:
+def add_importance(document: Document, importance: pd.DataFrame) -> None:
     document.section("Feature importance")
     top = importance.nlargest(12, "gain_share")
-    with document.figure("importance", "The features with the largest share of the full model's gain.", 6, 3) as figure:
+    with document.figure("importance", "The features with the largest share of the trees' gain.", 6, 3) as figure:
         axes = figure.subplots()
         bars = axes.barh(top["feature"][::-1], top["gain_share"][::-1])
         axes.bar_label(bars, [percent(share, 1) for share in top["gain_share"][::-1]], padding=3)
         axes.set(xlabel="Share of the gain", xlim=(0, 1.12 * top["gain_share"].max()))
-    rows = [[row["feature"], row["set"], percent(row["gain_share"], 2)] for row in importance.to_dict("records")]
-    document.table(Table("importance", "Each feature's share of the gain", ["Feature", "Set", "Gain"], rows, 2))
+    labels = [name for name in ("feature", "set") if name in importance]
+    rows = [[*(row[name] for name in labels), percent(row["gain_share"], 2)] for row in importance.to_dict("records")]
+    document.table(Table("importance", "Shares of the gain", [*map(str.title, labels), "Gain"], rows, len(labels)))
 
 
 def _add_coverage(document: Document, coverage: pd.DataFrame) -> None:

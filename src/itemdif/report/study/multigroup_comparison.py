@@ -1,7 +1,5 @@
 """This run beside each rate in Tables 3 to 5 of Chen Kaptur and Zhang (2024)."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
@@ -10,10 +8,10 @@ from itemdif.report.study.detection import MEASURES, mean_rate
 from itemdif.report.study.document import Document
 from itemdif.report.study.multigroup_conclusions import FORMS, GROUP_COUNTS
 from itemdif.report.study.panels import series_styles
+from itemdif.report.study.published import published
 from itemdif.report.study.tables import Heading, Table, number, with_error
-from itemdif.spreadsheet import read_csv, write_csv
+from itemdif.spreadsheet import write_csv
 
-PUBLISHED = Path(__file__).parent / "published"
 _KEYS = ["dif_parameter", "dif_items", "measure", "focal_size", "focal_ability", "n_groups", "method", "variant"]
 _PUBLISHED_REPLICATIONS = 100
 _ROUNDING_VARIANCE = 0.001**2 / 12
@@ -22,8 +20,8 @@ _TITLES = {3: "Type I error without DIF", 4: "Type I error with DIF in b", 5: "P
 
 def compare(rates: pd.DataFrame) -> pd.DataFrame:
     """Every published cell; `ours` is empty if this run lacks it. `z` allows for both runs' error and for rounding."""
-    published = read_csv(PUBLISHED / "multigroup_rates.csv", _KEYS).rename(columns={"mean": "published"})
-    cells = published.merge(rates[[*_KEYS, "series", "value", "se"]], how="left", on=_KEYS)
+    paper = published("multigroup_rates", _KEYS).rename(columns={"mean": "published"})
+    cells = paper.merge(rates[[*_KEYS, "series", "value", "se"]], how="left", on=_KEYS)
     published_se = cells["sd"] / np.sqrt(_PUBLISHED_REPLICATIONS)
     z = (cells["value"] - cells["published"]) / np.sqrt(cells["se"] ** 2 + published_se**2 + _ROUNDING_VARIANCE)
     return cells.assign(ours=cells["value"], z=z, published_mc_se=published_se, mc_se=cells["se"])
@@ -64,13 +62,13 @@ def _means(cells: pd.DataFrame) -> Table:
     rows = []
     for (table, measure, series), part in cells.groupby(["table", "measure", "series"], sort=False):
         by_count = [part[part["n_groups"] == count] for count in GROUP_COUNTS]
-        published, ours = [cell["published"].mean() for cell in by_count], [mean_rate(cell) for cell in by_count]
-        gap = np.nanmax([abs(mean.value - value) for mean, value in zip(ours, published, strict=True)])
+        paper, ours = [cell["published"].mean() for cell in by_count], [mean_rate(cell) for cell in by_count]
+        gap = np.nanmax([abs(mean.value - value) for mean, value in zip(ours, paper, strict=True)])
         rows.append(
             [
                 f"{table}: {MEASURES[measure]}",
                 series,
-                *map(number, published),
+                *map(number, paper),
                 *(with_error(*m) for m in ours),
                 number(gap),
             ]

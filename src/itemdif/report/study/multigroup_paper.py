@@ -9,13 +9,13 @@ from itemdif.data import Condition
 from itemdif.designs.multigroup_factors import Factors
 from itemdif.report.study.detection import MEASURES, RATE_NOTE, add_rates, mean_rate, overview, series_name
 from itemdif.report.study.document import Document
-from itemdif.report.study.multigroup_comparison import PUBLISHED, add_comparison
+from itemdif.report.study.multigroup_comparison import add_comparison
 from itemdif.report.study.multigroup_conclusions import FORMS, checks
 from itemdif.report.study.multigroup_inputs import SHIFT, group_table, item_table
 from itemdif.report.study.panels import draw_panels, levels_of, series_styles
+from itemdif.report.study.published import published
 from itemdif.report.study.tables import Heading, Table, number, percent, with_error
 from itemdif.report.study.verdicts import add_verdicts
-from itemdif.spreadsheet import read_csv
 from itemdif.study.plan import Study
 
 _FOCAL = {
@@ -40,7 +40,7 @@ _SETTINGS = [("b", "6"), ("b", "9"), ("a", "6"), ("a", "9")]
 
 def add_multigroup_paper(document: Document, study: Study, all_rates: pd.DataFrame) -> None:
     """Cells that depart from the paper's design in more than the number of groups get the general tables instead."""
-    items = read_csv(PUBLISHED / "multigroup_table2.csv")
+    items = published("multigroup_table2")
     cells = {
         cell.key: cell for cell in study.cells if cell.design == "multigroup" and _is_papers(cell.condition, items)
     }

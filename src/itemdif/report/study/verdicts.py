@@ -1,4 +1,4 @@
-"""Checks of a paper's conclusions against a run, allowing for Monte Carlo error."""
+"""Checks of stated conclusions against a run, allowing for Monte Carlo error."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -33,7 +33,9 @@ def verdict(margins: Sequence[Estimate]) -> str:
     return HOLDS if all(value > 1.96 * se for value, se in margins) else CLOSE
 
 
-def add_verdicts(document: Document, checks: Mapping[str, Callable[[], Finding]]) -> None:
+def add_verdicts(
+    document: Document, checks: Mapping[str, Callable[[], Finding]], title: str = "The paper's conclusions"
+) -> None:
     rows = []
     for conclusion, check in checks.items():
         try:
@@ -47,6 +49,6 @@ def add_verdicts(document: Document, checks: Mapping[str, Callable[[], Finding]]
         "A conclusion holds if every comparison behind it is on its side by more than 1.96 Monte Carlo errors, and "
         "does not hold if any is that far on the other side."
     )
-    headings = ["The paper concludes", "In this run", "Evidence"]
-    document.section("The paper's conclusions")
+    headings = ["Conclusion", "In this run", "Evidence"]
+    document.section(title)
     document.table(Table("conclusions", f"Conclusions checked ({tally})", headings, rows, 3, note), "verdicts")
