@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from threadpoolctl import threadpool_limits
 
-from itemdif.data import Responses
+from itemdif.data import ItemBank, Responses
+from itemdif.irt.model import draw_scores
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "tests" / "reference"
@@ -63,3 +64,26 @@ def australia_taiwan(shared):
 def timss_models():
     with open(ROOT / "config" / "timss2019_items.csv", newline="") as file:
         return tuple(row["model"] for row in csv.DictReader(file))
+
+
+@pytest.fixture(scope="session")
+def simulate():
+    """Draws a test with the given group sizes. `shifts` maps (group, item) to a shift in difficulty."""
+
+    def draw(seed, sizes=(600, 500, 400), n_items=15, shifts=None, guessing=0, partial_credit=0, impact=0.5):
+        rng = np.random.default_rng(seed)
+        position = np.arange(n_items)
+        guesses, graded = position < guessing, position >= n_items - partial_credit
+        models = tuple(np.select([guesses, graded], ["3PL", "GPCM"], "2PL").tolist())
+        steps = np.where(graded[:, None], [-0.5, 0.5], [0, np.nan]) if partial_credit else None
+        names = tuple(f"i{i}" for i in position)
+        bank = ItemBank(names, models, rng.uniform(1, 2, n_items), rng.uniform(-1, 1, n_items), 0.2 * guesses, steps)
+        group = np.repeat(np.arange(len(sizes)), sizes)
+        shift = np.zeros((len(sizes), n_items))
+        for pair, size in (shifts or {}).items():
+            shift[pair] = size
+        theta = rng.normal(-impact * (group % 2))
+        scores = draw_scores(bank, theta[:, None] - shift[group], rng)
+        return Responses(scores, group, names, tuple(f"g{g}" for g in range(len(sizes))), models=models)
+
+    return draw

@@ -1,7 +1,7 @@
 """The records that pass between designs, detectors and summaries."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -48,6 +48,12 @@ class Responses(_ReadOnlyArrays):
     """(persons,) codes 0, 1, ... of the sampling units, such as schools. A cluster may span groups."""
     booklet: Array | None = None
     """(persons,) codes 0, 1, ... of the test forms."""
+
+    def with_scores(self, scores: Array) -> "Responses":
+        """Other answers from the same people. An item keeps its range even if nobody now reaches its top."""
+        result = replace(self, scores=scores)
+        vars(result)["max_scores"] = self.max_scores
+        return result
 
     @property
     def n_items(self) -> int:

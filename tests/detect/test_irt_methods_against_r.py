@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -18,7 +19,7 @@ def fitted(request, five_groups, timss_models):
 
 def test_shared_fit_agrees_with_mirt(fitted, reference):
     name, analysis = fitted
-    values = reference("five_groups_fit.csv").query("model == @name").groupby("parameter")["value"].apply(np.array)
+    values = reference("five_groups_fit.csv").query(f"model == '{name}'").groupby("parameter")["value"].apply(np.array)
     fit = analysis.shared_fit()
 
     assert fit.log_likelihood == pytest.approx(values["log_likelihood"][0], abs=0.05)
@@ -51,8 +52,6 @@ def test_wald_agrees_with_mirt(test, five_groups, reference):
 
 
 def test_partial_credit_agrees_with_mirt(australia_taiwan, shared):
-    import pandas as pd
-
     table = pd.read_csv(shared("reference/timss2011_aus_twn_statistics.csv"), dtype={"group": str})
     fit = Analysis(australia_taiwan, "2pl").shared_fit()
 

@@ -1,7 +1,5 @@
 """The RMSD between pseudo-observed and fitted curves, and its distribution when no item has DIF."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from itemdif.data import MISSING, Array
@@ -52,9 +50,7 @@ def _refitted(shared: Fit, rng: np.random.Generator) -> Array:
     for _ in range(DRAWS):
         theta = rng.normal(shared.mean[responses.group], shared.sd[responses.group])
         scores = np.where(responses.scores == MISSING, responses.scores, draw_scores(bank, theta, rng))
-        redrawn = replace(responses, scores=scores)
-        # A rare top score may go undrawn, and the item must keep its model all the same.
-        vars(redrawn).update(max_scores=responses.max_scores, answered=responses.answered)
+        redrawn = responses.with_scores(scores)
         try:
             draws.append(item_rmsd(fit(Sample(redrawn), shared.parameters.spec, shared, tolerance=0.1)))
         except FitError:

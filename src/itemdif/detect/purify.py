@@ -1,14 +1,15 @@
 """Score tests of each item in each group, with the pairs that stand out set free. See docs/our-methods.md."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from itemdif.data import Array
+from itemdif.data import MISSING, Array, Responses
 from itemdif.detect.score_tests import ScoreTests
 from itemdif.errors import FitError
 from itemdif.irt.fit import Fit, fit
 from itemdif.irt.parameters import FitSpec
+from itemdif.irt.sample import Sample
 
 STANDS_OUT = 2.3
 """The |z| past which a pair is freed."""
@@ -16,6 +17,8 @@ STANDS_OUT = 2.3
 _BENDS, _MOST_REFITS = 12.0, 4
 # In logits. In a huge sample every item stands out, yet those within this of the link still agree on it.
 _SAME_LINK = 0.3
+_BROKEN_SLOPE, _MOST_DROPS = 5.0, 2
+_BY_PAIR = ("location", "slope", "shift_se")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,21 +38,54 @@ class Purified:
 
 
 def purify(shared: Fit, anchors: Array | None) -> Purified:
-    """Declared `anchors` are never freed, and the search then starts from all other items free."""
+    """Declared `anchors` are never freed, and the search then starts from all other items free.
+
+    A pair whose slope is far off, such as a miskeyed item, distorts its group's SD however it is shifted. It keeps its
+    own results, and the other pairs are tested again without its answers.
+    """
     responses = shared.sample.responses
+    result = _free_shifts(shared, anchors)
+    dropped = np.zeros_like(result.freed)
+    for _ in range(_MOST_DROPS):
+        size = np.where(dropped | ~_candidates(responses, anchors), 0, np.nan_to_num(np.abs(result.slope)))
+        worst = (size > _BROKEN_SLOPE) & (size >= size.max(axis=1, keepdims=True) / 2) & (size == size.max(axis=0))
+        worst &= _rank(size) < (responses.answered > 0).sum(axis=1, keepdims=True) // 3 - dropped.sum(axis=1)[:, None]
+        if not worst.any():
+            break
+        dropped |= worst
+        rest = responses.with_scores(np.where(dropped[responses.group], np.int8(MISSING), responses.scores))
+        again = _free_shifts(fit(Sample(rest), shared.parameters.spec, shared, tolerance=1e-2), anchors)
+        # With two groups, the other one has nobody left to be compared with.
+        kept = dropped | (dropped.any(axis=0) & np.isnan(again.location))
+        merged = {name: np.where(kept, getattr(result, name), getattr(again, name)) for name in _BY_PAIR}
+        result = replace(again, **merged, freed=again.freed | dropped)
+    return result
+
+
+def _candidates(responses: Responses, anchors: Array | None) -> Array:
     given = responses.answered > 0
     candidates = given & (given.sum(axis=0) > 1)
     # Where two groups alone were given an item, a shift in one is a shift in the other.
     candidates[given.argmax(axis=0), np.arange(responses.n_items)] &= given.sum(axis=0) > 2
+    return candidates if anchors is None else candidates & ~anchors
+
+
+def _free_shifts(shared: Fit, anchors: Array | None) -> Purified:
+    responses = shared.sample.responses
+    given, candidates = responses.answered > 0, _candidates(responses, anchors)
+    if not candidates.any():
+        raise FitError("no studied item was given to more than one group")
     most = np.maximum(candidates.sum(axis=1) // 2, 1)
     freed = np.zeros_like(candidates)
     if anchors is not None:
-        candidates = candidates & ~anchors
         freed, most = _leaving_one(candidates, given, np.zeros(given.shape)), candidates.sum(axis=1)
 
     current = shared
     for refits in range(_MOST_REFITS + 1):
-        tests = ScoreTests(current)
+        tests = ScoreTests(current, "fisher")
+        if np.isnan(tests.shifts(freed)[1][candidates]).mean() > 0.2:
+            # Gross misfit can leave Louis's information indefinite, which a cross product never is.
+            tests = ScoreTests(current, "cross_product")
         freed, cycled = _search(tests, freed, candidates, most)
         shift, se = tests.shifts(freed)
         if refits == _MOST_REFITS or not (freed & ((shift - tests.fitted_shift) ** 2 > _BENDS * se)).any():

@@ -7,7 +7,7 @@ from scipy.special import ndtri, stdtr
 
 from itemdif.data import Array
 from itemdif.irt.fit import Fit
-from itemdif.irt.information import Information
+from itemdif.irt.information import Form, Information
 from itemdif.irt.projection import Influence, Projection
 from itemdif.irt.sandwich import Meat, Sandwich, design_meat, model_meat, sampling_units
 from itemdif.stats.saddlepoint import normal_equivalent
@@ -19,8 +19,8 @@ class ScoreTests:
     Results are (groups, items), and NaN where there is no test.
     """
 
-    def __init__(self, current: Fit) -> None:
-        self.fit, self.information = current, Information(current, "fisher")
+    def __init__(self, current: Fit, form: Form) -> None:
+        self.fit, self.information = current, Information(current, form)
         self.given = current.sample.responses.answered > 0
         n_items = self.given.shape[1]
         self.fitted_shift = current.values[:n_items, 1] - current.by_group[..., 1]
@@ -40,10 +40,21 @@ class ScoreTests:
         """z for the shift and z for the slope, each with a normal tail."""
         projection, shift, se = self._solve(freed)
         steeper = self.information.slots(0)
-        # Turn the curve about the ability that leaves the pair's shift unmoved.
-        pivot = -(steeper * self._curved).sum(axis=1) / np.maximum(self._own_information, 1e-12)
-        steeper = steeper + self._harder * pivot[:, None]
-        influence, variance = projection.scores(steeper, self.information.matrix @ steeper)
+        curved = self.information.matrix @ steeper
+        # Turn the curve about the ability that leaves the pair's shift unmoved. A freed shift absorbs any turn.
+        of_shift, of_slope, of_both = (
+            projection.scores(*pair)[1]
+            for pair in [
+                (self._harder, self._curved),
+                (steeper, curved),
+                (self._harder + steeper, self._curved + curved),
+            ]
+        )
+        fixed = np.isfinite(shift) & ~freed & (of_shift > 1e-4 * self._own_information)
+        covariance = np.where(fixed, (of_both - of_shift - of_slope) / 2, (steeper * self._curved).sum(axis=1))
+        pivot = -covariance / np.where(fixed, of_shift, np.maximum(self._own_information, 1e-12))
+        turn = pivot[:, None]
+        influence, variance = projection.scores(steeper + self._harder * turn, curved + self._curved * turn)
         known = np.isfinite(shift) & (variance > 1e-6 * self._own_information)
         slope = projection.values(influence, self._gradient) / self._spread(projection, influence, variance, known)
 

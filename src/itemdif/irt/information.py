@@ -32,7 +32,7 @@ class Information:
             fit.by_group.reshape(-1, fit.values.shape[1]), fit.curves, fit.nodes
         )
         self.gradient, complete = self._complete_data(form == "observed")
-        self.matrix = np.zeros_like(complete) if form == "cross_product" else complete
+        self.matrix = np.zeros_like(complete) if form == "cross_product" else complete.copy()
         for block, posterior, derivative in self._blocks():
             unweighted, root = posterior / block.weights, np.sqrt(block.weights)
             if form == "cross_product":
@@ -42,7 +42,7 @@ class Information:
             parts = (derivative.gradients(term * root) for term in terms)
             self.matrix[block.group][_square(derivative.local, self.size)] += sign * sum(p @ p.T for p in parts)
         if form == "fisher":
-            self._make_invariant()
+            self._make_invariant(complete[:, :-2, :-2])
         self.prior = self._prior()
         np.einsum("gll->gl", self.matrix)[:] += self.prior
 
@@ -110,17 +110,23 @@ class Information:
         moments = np.vecdot(counts.people, z) / fit.sd, np.vecdot(counts.people, z**2 - 1)
         return np.column_stack([of_items, *moments]), result
 
-    def _make_invariant(self) -> None:
-        """Write a move of a group's mean or SD as the equal move of its items.
+    def _make_invariant(self, complete: Array) -> None:
+        """Make a move of a group's mean or SD equal to the matching move of its items.
 
         The expected information treats the two alike. Louis's does so only at a group's own maximum, and elsewhere
-        the difference leaks into the overall scale, which the reference alone holds in place.
+        the difference leaks into the overall scale, which the reference alone holds in place. The difference has a
+        mean of 0 under the model and grows with misfit, so it is taken out of the items' part.
         """
         fit = self.fit
         mean = -fit.layout.harder * fit.by_group[..., :1]
         spread = -mean * fit.mean[:, None, None]
         spread[..., 0] = fit.by_group[..., 0]
         moves = np.stack([mean, spread], axis=-1)[:, self.item, self.slot]
+        gap = self.matrix[:, :-2, -2:] - self.matrix[:, :-2, :-2] @ moves
+        pulled = complete @ moves
+        dual = pulled @ np.linalg.pinv(moves.swapaxes(1, 2) @ pulled, hermitian=True)
+        half = (gap - dual @ (moves.swapaxes(1, 2) @ gap) / 2) @ dual.swapaxes(1, 2)
+        self.matrix[:, :-2, :-2] += half + half.swapaxes(1, 2)
         self.gradient[:, -2:] = (self.gradient[:, None, :-2] @ moves)[:, 0]
         self.matrix[:, :-2, -2:] = self.matrix[:, :-2, :-2] @ moves
         self.matrix[:, -2:, :-2] = self.matrix[:, :-2, -2:].swapaxes(1, 2)

@@ -1,0 +1,193 @@
+"""Properties that the IRT detectors share, and the promises of each."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from itemdif.data import MISSING
+from itemdif.detect import misfit
+from itemdif.detect.analysis import Analysis
+from itemdif.detect.methods.rmsd import rmsd
+from itemdif.detect.methods.score import score
+from itemdif.detect.methods.wald import wald
+from itemdif.magnitude.detector import mdif
+
+DETECTORS = [rmsd, wald, score, mdif]
+
+
+def table(result, column="statistic"):
+    """Values by (test, group, item)."""
+    values = result.effect if np.isnan(result.statistic).all() else getattr(result, column)
+    return dict(zip(zip(result.test, result.group, result.item, strict=True), values, strict=True))
+
+
+def verdicts(responses, **settings):
+    result = score(Analysis(responses, **settings))
+    return result.p_value[result.group == -1]
+
+
+@pytest.fixture(scope="module")
+def shifted(simulate):
+    return simulate(1, shifts={(1, 2): 0.8, (2, 13): -0.8}, guessing=3, partial_credit=2)
+
+
+@pytest.mark.parametrize("detector", DETECTORS)
+def test_results_follow_items_and_groups_in_any_order(detector, shifted):
+    rng = np.random.default_rng(0)
+    items, people, groups = rng.permutation(15), rng.permutation(1500), np.array([0, 2, 1, -1])
+    shuffled = replace(
+        shifted,
+        scores=shifted.scores[people][:, items],
+        group=groups[shifted.group[people]],
+        models=tuple(shifted.models[i] for i in items),
+    )
+    expected, found = table(detector(Analysis(shifted))), table(detector(Analysis(shuffled)))
+
+    matched = [expected[test, groups[group], items[item]] for test, group, item in found]
+    assert_allclose(list(found.values()), matched, rtol=0.005, atol=0.002)
+
+
+@pytest.mark.parametrize("detector", DETECTORS)
+def test_the_scale_of_the_weights_changes_nothing(detector, shifted):
+    weights = np.random.default_rng(0).lognormal(0, 0.5, 1500)
+
+    one, other = (table(detector(Analysis(replace(shifted, weights=weights * k)))) for k in (1, 1000))
+
+    assert_allclose(list(one.values()), list(other.values()), rtol=1e-4, atol=1e-6)
+
+
+@pytest.mark.parametrize("detector", DETECTORS)
+def test_an_item_that_a_group_never_saw_is_not_administered_there(detector, shifted):
+    scores = shifted.scores.copy()
+    scores[shifted.group == 2, 2] = MISSING
+
+    result = detector(Analysis(replace(shifted, scores=scores)))
+
+    assert set(result.reason[(result.item == 2) & (result.group == 2)]) == {"not administered"}
+    assert set(result.status[(result.item == 2) & (result.group == 1)]) == {"ok"}
+
+
+@pytest.mark.parametrize("detector", [wald, score])
+def test_copies_of_people_in_one_cluster_add_no_evidence(detector, simulate):
+    responses = replace(simulate(2, sizes=(800, 800), shifts={(1, 2): 0.5}), anchors=np.arange(15) > 4)
+    # Each cluster spans both groups.
+    once = replace(responses, cluster=np.tile(np.arange(800), 2))
+    thrice = replace(once, scores=once.scores.repeat(3, 0), group=once.group.repeat(3), cluster=once.cluster.repeat(3))
+
+    plain, single, triple = (table(detector(Analysis(r)))["any", -1, 2] for r in (responses, once, thrice))
+
+    assert triple == pytest.approx(single, rel=0.15)
+    assert single == pytest.approx(plain, rel=0.25)
+
+
+def test_score_names_the_item_the_group_and_the_direction(shifted):
+    result = score(Analysis(shifted))
+    z = table(result, "effect")
+
+    assert np.flatnonzero(verdicts(shifted) < 0.002).tolist() == [2, 13]
+    assert z["uniform", 1, 2] > 4
+    assert z["uniform", 2, 13] < -4
+
+
+def test_score_holds_its_level_beside_items_with_dif(simulate):
+    shifts = {(1, item): 0.6 for item in range(4)}
+    p = np.array([verdicts(simulate(seed, (400, 400, 60), shifts=shifts, guessing=6)) for seed in range(60)])
+
+    assert 0.025 < np.mean(p[:, 4:] <= 0.05) < 0.08
+    assert np.mean(p[:, :4] <= 0.05) > 0.6
+
+
+def test_score_does_not_depend_on_which_group_is_the_reference(simulate):
+    responses = simulate(3, sizes=(500, 300), shifts={(1, 2): 0.7})
+
+    assert_allclose(verdicts(replace(responses, group=1 - responses.group)), verdicts(responses), atol=0.02)
+
+
+def test_score_finds_a_shift_so_large_that_nobody_answers_right(simulate):
+    p = verdicts(simulate(4, sizes=(2000, 100), shifts={(1, 0): 9.0}))
+
+    assert p[0] < 1e-6
+    assert (p[1:] < 0.01).sum() <= 1
+
+
+def test_huge_shifts_in_a_huge_sample_leave_the_clean_items_clean(simulate):
+    p = verdicts(simulate(5, sizes=(15000, 15000), shifts={(1, item): 1.5 for item in range(4)}))
+
+    assert (p < 0.002).tolist() == [True] * 4 + [False] * 11
+
+
+def test_score_finds_a_flatter_curve(simulate):
+    responses = simulate(6, sizes=(1500, 1500), impact=0)
+    scores = responses.scores.copy()
+    scores[1500:2300, 0] = np.random.default_rng(0).permutation(scores[1500:2300, 0])
+
+    assert table(score(Analysis(replace(responses, scores=scores))), "p_value")["nonuniform", 1, 0] < 0.001
+
+
+def test_miskeyed_items_leave_the_clean_items_clean(simulate):
+    responses = simulate(6, sizes=(3000, 3000))
+    scores = responses.scores.copy()
+    scores[3000:, :2] = 1 - scores[3000:, :2]
+
+    assert (verdicts(replace(responses, scores=scores)) < 0.002).tolist() == [True] * 2 + [False] * 13
+
+
+def test_groups_cannot_be_linked_when_every_item_has_its_own_shift(simulate):
+    responses = simulate(7, sizes=(3000, 3000), shifts={(1, i): x for i, x in enumerate(np.linspace(-2, 2, 15))})
+
+    result = Analysis(responses).run(score)
+
+    assert set(result.status) == {"failed"}
+    assert "cannot be linked" in result.reason[0]
+
+
+def test_declared_anchors_link_the_groups_even_when_most_items_are_shifted(simulate):
+    responses = simulate(8, sizes=(2000, 2000), shifts={(1, item): 0.7 for item in range(9)})
+    analysis = Analysis(replace(responses, anchors=np.arange(15) >= 10))
+
+    assert (score(analysis).p_value[:10] < 0.002).tolist() == [True] * 9 + [False]
+    assert analysis.shifts().estimate[1, :9].mean() == pytest.approx(0.7, abs=0.08)
+
+
+def test_wald2_falls_back_on_the_second_half_of_the_test(shifted):
+    assert np.flatnonzero(Analysis(shifted, anchors="wald2", anchor_alpha=1e-300).anchors().mask)[0] == 7
+    assert np.flatnonzero(Analysis(shifted, anchors="wald2", anchor_alpha=0.001).anchors().studied).tolist() == [13]
+
+
+def test_bic_gives_guessing_to_the_items_that_have_it(five_groups, timss_models):
+    analysis = Analysis(five_groups, "auto")
+
+    assert min(analysis.bic(), key=analysis.bic().get) == "mixed"
+    assert sum(ours != true for ours, true in zip(analysis.models(), timss_models, strict=True)) <= 3
+
+
+def test_direct_shifts_have_the_spread_that_their_standard_errors_state(simulate):
+    z = []
+    for seed in range(30):
+        responses = simulate(seed, sizes=(500, 500), shifts={(1, 0): 1.0, (1, 14): -0.8}, guessing=3, partial_credit=3)
+        shifts = Analysis(replace(responses, anchors=np.arange(15) % 2 == 1)).shifts()
+        z.append((shifts.estimate[1] - np.r_[1.0, np.zeros(13), -0.8]) / shifts.se[1])
+
+    assert np.std(z) == pytest.approx(1, abs=0.1)
+    assert np.abs(np.mean(z, axis=0)).max() < 0.6
+
+
+def test_simulated_cutoffs_are_higher_for_a_small_group_and_agree_with_the_p_values(simulate):
+    result = rmsd(Analysis(simulate(9, sizes=(600, 70), n_items=10, shifts={(1, 0): 2.0})), "simulated")
+
+    assert (result.cutoff[10:] > 3 * result.cutoff[:10]).all()
+    assert ((result.statistic > result.cutoff) == (result.p_value <= 0.05)).all()
+    assert result.p_value[10] < 0.005
+
+
+def test_the_large_sample_null_of_rmsd_agrees_with_refits(simulate, monkeypatch):
+    shared = Analysis(simulate(10, sizes=(900, 700), n_items=10, partial_credit=2)).shared_fit()
+    refitted = misfit.null_rmsd(shared, np.random.default_rng(0))
+    monkeypatch.setattr(misfit, "_MOST_ANSWERS_TO_REFIT", 0)
+
+    ratio = misfit.null_rmsd(shared, np.random.default_rng(0)).mean(axis=0) / refitted.mean(axis=0)
+
+    assert ratio.mean() == pytest.approx(1, abs=0.05)
+    assert_allclose(ratio, 1, atol=0.2)
