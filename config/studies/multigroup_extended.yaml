@@ -34,6 +34,10 @@ grids:
       - {dif_groups: 1, pattern: b up or down}
 
 suites:
+  all_items:
+    analysis: {anchors: none}
+    detectors:
+      gmh_all_items: {use: gmh}
   paper:
     analysis: {anchors: wald2, guessing_prior: false}
     detectors:
@@ -42,10 +46,6 @@ suites:
       gmh:
       glr:
       wald:
-  all_items:
-    analysis: {anchors: none}
-    detectors:
-      gmh_all_items: {use: gmh}
 
 decisions:
   rmsd:

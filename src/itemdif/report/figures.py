@@ -11,6 +11,7 @@ from typing import Any
 
 import matplotlib
 from markupsafe import Markup
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.rcsetup import cycler
@@ -34,6 +35,7 @@ def figure(width: float, height: float, **options: Any) -> Iterator[Figure]:
 
 def png(figure: Figure, dpi: int = 130) -> bytes:
     buffer = io.BytesIO()
+    _lay_out(figure)
     figure.savefig(buffer, format="png", dpi=dpi, metadata={"Software": None})
     return buffer.getvalue()
 
@@ -52,10 +54,17 @@ def svg(figure: Figure) -> Markup:
 def save(figure: Figure, stem: Path) -> bytes:
     """Write `stem`.png and `stem`.pdf, the same bytes for the same figure, and return the PNG."""
     image = png(figure)
-    figure.set_layout_engine("none")  # The PDF reuses the layout, which costs as much as the drawing.
     figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
     Path(f"{stem}.png").write_bytes(image)
     return image
+
+
+def _lay_out(figure: Figure) -> None:
+    """Fix the layout now. While a figure has a layout engine, each save draws it twice."""
+    if engine := figure.get_layout_engine():
+        FigureCanvasAgg(figure)
+        engine.execute(figure)
+        figure.set_layout_engine(None)
 
 
 @cache
@@ -80,6 +89,8 @@ def _style() -> dict[Any, Any]:
         "lines.linewidth": 1.2,
         "lines.markersize": 4,
         "legend.frameon": False,
+        "figure.autolayout": False,
+        "figure.constrained_layout.use": False,
         "svg.fonttype": "none",
         "svg.hashsalt": "itemdif",
     }

@@ -82,7 +82,7 @@ def overview(study: Study, rates: pd.DataFrame, powers: Mapping[str, pd.DataFram
 def add_rates(document: Document, study: Study, rates: pd.DataFrame) -> None:
     quantities = (
         Quantity("type1", MEASURES["type1"], study.settings.report.band),
-        Quantity("power", MEASURES["power"], limits=(0, 1.02)),
+        Quantity("power", MEASURES["power"], limits=(0, 1.04)),
     )
     for grid, part in rates.groupby("grid", sort=False):
         prefix = [str(grid)] if len(study.grids) > 1 else []

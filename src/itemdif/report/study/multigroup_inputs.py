@@ -22,9 +22,10 @@ def curve_gaps(bank: ItemBank, shifted: ItemBank) -> tuple[Array, Array]:
 
 def group_table(condition: Condition) -> Table:
     rows = [[row["group"], str(row["n"]), number(row["mean"]), number(row["sd"])] for row in condition["groups"]]
-    caption = "Table 1. The groups, from TIMSS 2019 mathematics, grade 8, booklet 13"
+    caption = "Table 1. The groups"
+    note = f"From TIMSS 2019 mathematics, grade 8, booklet 13. The reference group is {condition['reference']}."
     headings: list[Heading] = ["Group", "N", ("Ability", "Mean"), ("Ability", "SD")]
-    return Table("table1", caption, headings, rows, note=f"The reference group is {condition['reference']}.")
+    return Table("table1", caption, headings, rows, note=note)
 
 
 def item_table(condition: Condition) -> Table:

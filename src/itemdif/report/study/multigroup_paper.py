@@ -122,7 +122,7 @@ def _add_studies(document: Document, study: Study, rates: pd.DataFrame) -> None:
                 x_label="Groups",
                 y_label=MEASURES[measure],
                 band=study.settings.report.band if measure == "type1" else None,
-                limits=(0, 1.02 if (measure, parameter) == ("power", "b") else None),
+                limits=(0, 1.04 if (measure, parameter) == ("power", "b") else None),
             )
             own = (parameter, count) in (("none", "0"), _SETTINGS[0])
             name, lead = (f"table{table}", "Table") if own else (f"table{table}_{parameter}{count}", "As Table")

@@ -1,5 +1,6 @@
 """The figure that most studies need: estimates with error bars against one factor, in a grid of panels."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -11,11 +12,12 @@ from itemdif.report.figures import ACCENT, COLORS, SHADE
 from itemdif.report.study.document import Document
 
 ERROR_BARS = "Bars are 95% Monte Carlo intervals."
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?")
 _MARKERS = "os^vPX<>"
 
 
 def is_numeric(levels: Iterable[str]) -> bool:
-    return bool(pd.to_numeric(pd.Series(list(levels), dtype=object), errors="coerce").notna().all())
+    return all(_NUMBER.fullmatch(level) for level in levels)
 
 
 def levels_of(column: pd.Series) -> list[str]:
@@ -72,7 +74,7 @@ def draw_panels(
             line[-1].legend([handles[label] for label in series], labels, loc="center left", bbox_to_anchor=(1, 0.5))
         for panel, top, bottom in zip(panels, grid[0], grid[-1], strict=True):
             if x_label:
-                top.set_title(wrap(panel, int(13 * width)))
+                top.set_title(wrap(panel, int(13 * width)), y=1)  # A set height saves measuring the axes.
             bottom.set_xlabel(x_label or wrap(panel, int(13 * width)))
             _set_levels(bottom, levels[panel], width)
         low, high = grid[0, 0].set_ylim(*limits)
