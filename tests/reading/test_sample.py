@@ -88,6 +88,24 @@ def test_a_two_that_is_no_higher_score_is_asked_about(frame):
     assert read(frame, **as_wrong)[0].max_scores[2] == 1
 
 
+def test_a_zero_for_no_answer_among_ones_and_twos_is_asked_about(frame):
+    items = frame.columns[2:]
+    skipped = np.random.default_rng(1).random((300, 12)) < 0.08
+    coded = frame.assign(**(frame[items] + 1).mask(skipped, 0))
+
+    _, _, as_absent = advice(coded)
+
+    assert_array_equal(read(coded, **as_absent)[0].scores, frame[items].mask(skipped, -1))
+
+
+def test_a_group_that_cannot_be_placed_on_the_scale_is_set_aside(frame):
+    weighted = frame.assign(w=np.where(frame.index == 299, 1e6, 1))
+    frame.loc[frame.language == "French", frame.columns[2:]] = 0
+
+    assert list(read(frame)[1].groups_left_out) == ["French"]
+    assert list(read(weighted, weights="w")[1].groups_left_out) == ["Spanish"]
+
+
 def test_a_lone_slip_of_the_hand_does_not_make_a_partial_credit_item(frame):
     frame.loc[frame.iloc[:, 2:].sum(axis=1).idxmax(), "Number3"] = 2
 

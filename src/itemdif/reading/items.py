@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from itemdif.data import MISSING, Array
 from itemdif.reading.cells import Column, Table, listed
 from itemdif.reading.layout import MAX_ITEMS, Layout, as_ranges, entries, option_text, select
-from itemdif.reading.scoring import Cells, Scored, lowest_code, stray_problems
+from itemdif.reading.scoring import Cells, Scored, code_advice, lowest_code, stray_problems
 
 _SAMPLE = 30_000
 """Columns are judged on this many people, evenly spread over the file."""
@@ -39,9 +39,11 @@ class _Rise:
 
     size: float
     error: float
-    doubtful_top: bool
+    doubtful_top: bool = False
     """Whether the top code of a column of three or more is too rare or too low on the test to pass for a score."""
-    splits_total: bool
+    doubtful_bottom: bool = False
+    """Whether those with its lowest code do better on the test than those with the next."""
+    splits_total: bool = False
 
     @property
     def scales(self) -> bool:
@@ -92,7 +94,7 @@ def choose_items(table: Table, layout: Layout, roles: set[str], group: Array, pr
         lines.append(f"If so, add {option_text('--items', with_them)}")
         problems.append("\n    ".join(lines))
     strays = stray_problems(choice.items, table, layout, choice.lowest)
-    problems.extend(strays or _top_problems(choice, rises, table, layout))
+    problems.extend(strays or _code_problems(choice, rises, table, layout))
     return choice
 
 
@@ -121,28 +123,29 @@ def _rises(scored: Sequence[Scored], group: Array) -> dict[str, _Rise]:
         total += _standard(x)
         count += x != MISSING
         raw += np.maximum(x, 0)
-    found = []
+    found = {}
     for item, x in zip(scored, scores, strict=True):
         given = (x != MISSING) & (count > 1)
         rest = (total - _standard(x))[given] / (count[given] - 1)
         # Within groups, so that a column that only tells the groups apart does not pass for an item.
         rest -= (np.bincount(group[given], rest) / np.maximum(np.bincount(group[given]), 1))[group[given]]
-        x, raw_rest = x[given], (raw - x)[given]
-        if len(x) < 10 or x.min() == x.max() or not rest.any():
-            found.append((0.0, np.inf, False, False))
-            continue
-        rest /= rest.std()
-        centred = (x - x.mean()) / np.sqrt(x.max())
-        top, below = rest[x == x.max()], rest[x == x[x < x.max()].max()]
-        rare = item.cells.column.counts[item.score == item.top].sum() < 3
-        doubtful = item.top > 1 and (rare or top.mean() - below.mean() < 0)
-        splits = x.max() == 1 and min(len(top), len(below)) >= 20 and raw_rest[x == 1].min() >= raw_rest[x == 0].max()
-        found.append((centred @ rest / (centred @ centred), (centred @ centred) ** -0.5, doubtful, splits))
-    usual = max(float(np.median([size for size, error, *_ in found if error < np.inf] or [0])), 0.1)
-    return {
-        item.name: _Rise(size / usual, error / usual, bool(doubtful), bool(splits))
-        for item, (size, error, doubtful, splits) in zip(scored, found, strict=True)
-    }
+        found[item.name] = _rise(item, x[given], rest, (raw - x)[given])
+    usual = max(float(np.median([rise.size for rise in found.values() if rise.error < np.inf] or [0])), 0.1)
+    return {name: replace(rise, size=rise.size / usual, error=rise.error / usual) for name, rise in found.items()}
+
+
+def _rise(item: Scored, x: Array, rest: Array, raw_rest: Array) -> _Rise:
+    """From the scores `x` of those who answered, and their standardized and raw scores on the other columns."""
+    if len(x) < 10 or x.min() == x.max() or not rest.any():
+        return _Rise(0.0, np.inf)
+    centred = (x - x.mean()) / np.sqrt(x.max())
+    size, error = centred @ rest / rest.std() / (centred @ centred), (centred @ centred) ** -0.5
+    people = np.bincount(x)
+    if item.top <= 1:
+        return _Rise(size, error, splits_total=people.min() >= 20 and raw_rest[x == 1].min() >= raw_rest[x == 0].max())
+    steps = np.diff(np.bincount(x, rest)[people > 0] / people[people > 0])
+    rare = item.cells.column.counts[item.score == item.top].sum() < 3
+    return _Rise(size, error, doubtful_top=rare or steps[-1] < 0, doubtful_bottom=len(steps) > 1 and steps[0] < 0)
 
 
 def _standard(x: Array) -> Array:
@@ -175,7 +178,7 @@ def _sort_out(scored: Sequence[Scored], rises: dict[str, _Rise], choice: ItemCho
         odd_coding &= not constant and not (cells.values and min(cells.values) < 0) and not cells.omitted.any()
         odd_coding |= len(cells.values) > 6 and bool(item.stray.any())
         holds = f"it holds {listed(sorted(label for label in cells.column.labels if label), 5)}"
-        if _stem(name) in family and not (odd_coding and rise.flat):
+        if _stem(name) in family and not (rise.flat and (odd_coding or not inside)):
             continue
         if _BACKGROUND.fullmatch(name) and (numbered or not inside or not rise.scales):
             choice.left_out[name] = "its name is that of a background variable"
@@ -200,20 +203,22 @@ def _sort_out(scored: Sequence[Scored], rises: dict[str, _Rise], choice: ItemCho
     return doubts
 
 
-def _top_problems(choice: ItemChoice, rises: dict[str, _Rise], table: Table, layout: Layout) -> list[str]:
-    """A 2 among 0s and 1s may be partial credit, a slip of the hand or a code for no answer."""
+def _code_problems(choice: ItemChoice, rises: dict[str, _Rise], table: Table, layout: Layout) -> list[str]:
+    """0, 1 and 2 may be partial credit. Or the 2, or the 0, may be a slip of the hand or a code for no answer."""
     several = [item for item in choice.items if item.top > 1]
-    doubtful = [item for item in several if rises[item.name].doubtful_top]
+    tops = [item for item in several if rises[item.name].doubtful_top]
+    bottoms = [item for item in several if rises[item.name].doubtful_bottom and len(several) == len(choice.items)]
+    doubtful = max(tops, bottoms, key=len)
     if layout.max_score is not None or not doubtful or len(doubtful) < len(several) / 2:
         return []
     item = doubtful[0]
-    code = str(item.top + choice.lowest)
+    score = item.top if doubtful is tops else 0
+    code = str(score + choice.lowest)
     others = f", as in {len(doubtful) - 1} more columns" if len(doubtful) > 1 else ""
     lines = [
-        f'Column "{item.name}" holds "{code}" {table.where(item.scores() == item.top)}{others}. It does not act as a '
-        "higher score: it is very rare, or those who have it do no better on the test.",
+        f'Column "{item.name}" holds "{code}" {table.where(item.scores() == score)}{others}. It does not act as a '
+        "score: it is very rare, or those who have it are out of order on the rest of the test.",
         f"If it is a score, add --max-score {max(item.top for item in several) + choice.lowest}",
-        f"For an answer left out, to be scored wrong, add {option_text('--omitted', [*entries(layout.omitted), code])}",
-        f"For an item that was not administered, add {option_text('--missing', [*entries(layout.missing), code])}",
+        *code_advice([code], layout),
     ]
     return ["\n    ".join(lines)]

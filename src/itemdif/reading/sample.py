@@ -1,24 +1,22 @@
-"""From a user's file to `Responses`, with every check, and an account of all that was set aside."""
+"""From a user's file to `Responses`, with every check."""
 
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from itemdif.data import MISSING, Array, Responses
+from itemdif.data import Array, Responses
 from itemdif.errors import InputError
+from itemdif.reading.account import Account, close_gaps, group_order, set_aside
 from itemdif.reading.cells import Column, Table, is_blank, key_of, listed, text_of
-from itemdif.reading.groups import NONE, Labels, chosen_groups, doubtful_na, labels_of, merged_notes, too_many_groups
+from itemdif.reading.groups import NONE, chosen_groups, doubtful_na, labels_of, merged_notes, too_many_groups
 from itemdif.reading.items import ItemChoice, choose_items
 from itemdif.reading.layout import (
     MAX_BYTES,
     MAX_CELLS,
     MAX_SCORE,
-    MIN_CLUSTERS,
-    MIN_GROUP_SIZE,
     MIN_ITEMS,
     Layout,
     entries,
@@ -32,22 +30,6 @@ if TYPE_CHECKING:
 
 _QUICK_LOOK_BYTES = 2_000_000
 _WEIGHT_NAME = re.compile(r"weight|wgt|^w_|^wt$", re.IGNORECASE)
-
-
-@dataclass
-class Account:
-    """What became of a file's columns, items, groups and people. Each mapping gives the reason or the count."""
-
-    source: str
-    records: int
-    items: tuple[str, ...] = ()
-    """Every item, in the file's order, whether or not it could be analyzed."""
-    columns_left_out: dict[str, str] = field(default_factory=dict)
-    items_left_out: dict[str, str] = field(default_factory=dict)
-    groups_left_out: dict[str, str] = field(default_factory=dict)
-    people_left_out: dict[str, int] = field(default_factory=dict)
-    weak_items: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
 
 def read_responses(data: "str | Path | pd.DataFrame", layout: Layout) -> tuple[Responses, Account]:
@@ -81,14 +63,14 @@ def read_responses(data: "str | Path | pd.DataFrame", layout: Layout) -> tuple[R
     scores = np.empty((len(table.rows), len(choice.items)), np.int8)
     for at, item in enumerate(choice.items):
         scores[:, at] = item.scores()
-    people, items = _set_aside(scores, labels, wanted, weights, cluster, account)
-    order = _group_order(labels, people, reference, account)
+    people, items = set_aside(scores, labels, wanted, weights, cluster, account)
+    order = group_order(labels, people, reference, account)
     position = np.zeros(len(labels.names), np.intp)
     position[order] = np.arange(len(order))
     names = tuple(name for name, keep in zip(account.items, items, strict=True) if keep)
     account.weak_items = [name for name in choice.weak if name in names]
     responses = Responses(
-        _close_gaps(np.ascontiguousarray(scores[people][:, items]), names, account),
+        close_gaps(np.ascontiguousarray(scores[people][:, items]), names, account),
         position[labels.codes[people]],
         names,
         tuple(labels.names[at] for at in order),
@@ -199,79 +181,6 @@ def _coding_notes(choice: ItemChoice, layout: Layout) -> list[str]:
     if layout.weights is None and (unused := [name for name in choice.left_out if _WEIGHT_NAME.search(name)]):
         notes.append(f"The analysis is unweighted. To use the weights, add {option_text('--weights', unused[:1])}")
     return notes
-
-
-def _set_aside(
-    scores: Array, labels: Labels, wanted: Array, weights: Array | None, cluster: Array | None, account: Account
-) -> tuple[Array, Array]:
-    """Masks of the people and items that can be analyzed. Each loss can cause another, so this runs until none does."""
-    people, items = np.ones(len(scores), bool), np.ones(scores.shape[1], bool)
-    group, n_groups = labels.codes, len(labels.names)
-
-    def drop(mask: Array, reason: str) -> None:
-        if count := int((people & mask).sum()):
-            account.people_left_out[reason] = account.people_left_out.get(reason, 0) + count
-            people[mask] = False
-
-    drop(group == NONE, "with no group")
-    account.groups_left_out = {labels.names[at]: "left out by name" for at in np.flatnonzero(~wanted)}
-    drop(~wanted[group], "in groups that were left out")
-    if weights is not None:
-        drop(weights == 0, "with a weight of 0")
-    before = None
-    while before != (before := (people.sum(), items.sum())):
-        drop(scores.max(axis=1, where=items, initial=MISSING) == MISSING, "with no answer to any analyzed item")
-        sizes = np.bincount(group[people], minlength=n_groups)
-        for at in range(n_groups):
-            units = MIN_CLUSTERS if cluster is None else len(np.unique(cluster[people & (group == at)]))
-            if sizes[at] < MIN_GROUP_SIZE or units < MIN_CLUSTERS:
-                few = f"fewer than {MIN_GROUP_SIZE} people with answers ({sizes[at]})"
-                reason = few if sizes[at] < MIN_GROUP_SIZE else f"fewer than {MIN_CLUSTERS} clusters ({units})"
-                account.groups_left_out.setdefault(labels.names[at], reason)
-                drop(group == at, "in groups that were left out")
-        # As unsigned numbers, MISSING lies above every score.
-        lowest = scores.view(np.uint8).min(axis=0, where=people[:, None], initial=255)
-        highest = scores.max(axis=0, where=people[:, None], initial=MISSING)
-        for at in np.flatnonzero(items & (highest <= lowest)).tolist():
-            same = f"everyone has the same score ({highest[at]}), so there is nothing to compare"
-            account.items_left_out[account.items[at]] = "nobody answered it" if highest[at] == MISSING else same
-            items[at] = False
-
-    if n_groups - len(account.groups_left_out) < 2:
-        lost = "; ".join(f'"{name}": {why}' for name, why in list(account.groups_left_out.items())[:6])
-        raise InputError(
-            f"{account.source} has fewer than two groups that can be compared ({lost}). "
-            "Check that --group names the right column, or combine small groups."
-        )
-    if items.sum() < MIN_ITEMS:
-        raise InputError(
-            f"{account.source} has fewer than {MIN_ITEMS} items on which people differ. Check the scoring."
-        )
-    return people, items
-
-
-def _group_order(labels: Labels, people: Array, reference: int | None, account: Account) -> list[int]:
-    """The groups that remain, with the reference first."""
-    sizes = np.bincount(labels.codes[people], minlength=len(labels.names))
-    if reference is None:
-        reference = int(np.argmax(sizes))
-        account.notes.append(f'The reference is "{labels.names[reference]}", the largest group (--reference sets it).')
-    elif not sizes[reference]:
-        name = labels.names[reference]
-        raise InputError(f'--reference: group "{name}" has {account.groups_left_out[name]}. Choose another.')
-    return [reference, *(at for at in np.flatnonzero(sizes).tolist() if at != reference)]
-
-
-def _close_gaps(scores: Array, names: tuple[str, ...], account: Account) -> Array:
-    """Renumber the scores of an item that has an unused one, since no model can place a step that nobody took."""
-    for at in np.flatnonzero(scores.max(axis=0) > 1):
-        column = scores[:, at]
-        used = np.flatnonzero(np.bincount(column[column != MISSING]))
-        if len(used) <= used[-1]:
-            scores[:, at] = np.where(column == MISSING, MISSING, np.searchsorted(used, column))
-            had, has = ", ".join(map(str, used)), ", ".join(map(str, range(len(used))))
-            account.notes.append(f'Item "{names[at]}" has only the scores {had}, which are counted as {has}.')
-    return scores
 
 
 def _check_linked(responses: Responses, layout: Layout) -> None:

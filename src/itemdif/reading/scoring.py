@@ -119,11 +119,10 @@ def stray_problems(items: Sequence[Scored], table: Table, layout: Layout, lowest
         lines.append(f"There are {len(strays) - 5:,} more such codes.")
     lines.append(f"Scores must be whole numbers from {lowest} up, or empty.")
     numbers = numbers_of(list(strays), decimal_comma=True)
-    if len(strays) <= 8:
-        omitted = option_text("--omitted", [*entries(layout.omitted), *strays])
-        missing = option_text("--missing", [*entries(layout.missing), *strays])
-        lines.append(f"For an answer left out, to be scored wrong, add {omitted}")
-        lines.append(f"For an item that was not administered, add {missing}")
+    if (numbers % 1 > 0).any():
+        lines.append("Multiply partial scores until they are whole: 0, 0.5, 1 becomes 0, 1, 2.")
+    elif len(strays) <= 8:
+        lines += code_advice(sorted(strays), layout)
     else:
         lines.append("Score the answers first, or leave these columns out with --exclude.")
     highest = max((max(item.cells.values, default=0) for item in items), default=0)
@@ -131,3 +130,12 @@ def stray_problems(items: Sequence[Scored], table: Table, layout: Layout, lowest
     if np.isin(numbers, np.arange(lowest, MAX_SCORE + 1)).all() and used >= set(range(lowest, int(highest))):
         lines.append(f"If these are scores, add --max-score {highest:.0f}")
     return ["\n    ".join(lines)]
+
+
+def code_advice(codes: list[str], layout: Layout) -> list[str]:
+    omitted = option_text("--omitted", [*entries(layout.omitted), *codes])
+    missing = option_text("--missing", [*entries(layout.missing), *codes])
+    return [
+        f"For an answer left out, to be scored wrong, add {omitted}",
+        f"For an item that was not administered, add {missing}",
+    ]

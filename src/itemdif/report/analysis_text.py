@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from itemdif.reading.sample import Account
+from itemdif.reading.account import Account
 from itemdif.review.findings import Findings
 
 METHOD_NAMES = {

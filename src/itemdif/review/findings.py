@@ -16,8 +16,9 @@ from itemdif.errors import FitError
 from itemdif.irt.curves import observed_curves
 from itemdif.magnitude.applied import CLASSICAL_EFFECTS, effect_of, split_half
 from itemdif.magnitude.detector import mdif
+from itemdif.reading.account import Account
 from itemdif.reading.cells import listed, numbers_of
-from itemdif.reading.sample import Account, read_responses
+from itemdif.reading.sample import read_responses
 from itemdif.review.curves import GroupCurve, group_curve
 from itemdif.review.evidence import VERDICTS, Evidence, gather
 from itemdif.review.settings import Settings, with_anchors

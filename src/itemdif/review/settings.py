@@ -10,9 +10,9 @@ import numpy as np
 
 from itemdif.data import Responses
 from itemdif.errors import InputError
+from itemdif.reading.account import Account
 from itemdif.reading.cells import did_you_mean, listed, numbers_of, text_of
 from itemdif.reading.layout import Layout, Names, entries, select
-from itemdif.reading.sample import Account
 
 METHODS = ("score", "rmsd", "wald", "glr", "gmh", "mh", "standardization", "logistic", "lord", "mdif")
 ANCHOR_RULES = ("auto", "none", "wald2")

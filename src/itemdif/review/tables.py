@@ -8,7 +8,7 @@ import pandas as pd
 
 from itemdif.data import Array, Responses
 from itemdif.magnitude.applied import categories
-from itemdif.reading.sample import Account
+from itemdif.reading.account import Account
 from itemdif.review.evidence import Evidence
 from itemdif.review.verdicts import Departures, Verdict
 

@@ -212,7 +212,11 @@ def _finding(departures: Departures, item: int, leading: int | None, names: Sequ
     rest = given & ~shifted
     others = names[0]
     if departures.against_all or shifted[0]:
-        others = those(rest) if 0 < rest.sum() <= 3 else "the other groups"
+        others = (
+            _and([names[group] for group in np.flatnonzero(rest).tolist()])
+            if 0 < rest.sum() <= 3
+            else "the other groups"
+        )
     sentences = []
     if harder and easier:
         sentences.append(f"Disadvantages {harder}, and favours {easier}, among people of equal ability.")

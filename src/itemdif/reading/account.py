@@ -1,0 +1,112 @@
+"""Sets aside the people, groups and items that cannot be analyzed, and keeps an account of them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from itemdif.data import MISSING, Array
+from itemdif.errors import InputError
+from itemdif.reading.groups import NONE, Labels
+from itemdif.reading.layout import MIN_CLUSTERS, MIN_GROUP_SIZE, MIN_ITEMS
+
+
+@dataclass
+class Account:
+    """What became of a file's columns, items, groups and people. Each mapping gives the reason or the count."""
+
+    source: str
+    records: int
+    items: tuple[str, ...] = ()
+    """Every item, in the file's order, whether or not it could be analyzed."""
+    columns_left_out: dict[str, str] = field(default_factory=dict)
+    items_left_out: dict[str, str] = field(default_factory=dict)
+    groups_left_out: dict[str, str] = field(default_factory=dict)
+    people_left_out: dict[str, int] = field(default_factory=dict)
+    weak_items: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def set_aside(
+    scores: Array, labels: Labels, wanted: Array, weights: Array | None, cluster: Array | None, account: Account
+) -> tuple[Array, Array]:
+    """Masks of the people and items that can be analyzed. Each loss can cause another, so this runs until none does."""
+    people, items = np.ones(len(scores), bool), np.ones(scores.shape[1], bool)
+    group, n_groups = labels.codes, len(labels.names)
+
+    def drop(mask: Array, reason: str) -> None:
+        if count := int((people & mask).sum()):
+            account.people_left_out[reason] = account.people_left_out.get(reason, 0) + count
+            people[mask] = False
+
+    drop(group == NONE, "with no group")
+    account.groups_left_out = {labels.names[at]: "left out by name" for at in np.flatnonzero(~wanted)}
+    drop(~wanted[group], "in groups that were left out")
+    if weights is not None:
+        drop(weights == 0, "with a weight of 0")
+    before = None
+    while before != (before := (people.sum(), items.sum())):
+        drop(scores.max(axis=1, where=items, initial=MISSING) == MISSING, "with no answer to any analyzed item")
+        for at, name in enumerate(labels.names):
+            if name not in account.groups_left_out:
+                members = np.flatnonzero(people & (group == at))
+                if reason := _group_fault(members, scores, weights, cluster):
+                    account.groups_left_out[name] = reason
+                    drop(group == at, "in groups that were left out")
+        lowest, highest = _score_range(scores, people[:, None])
+        for at in np.flatnonzero(items & (highest <= lowest)).tolist():
+            same = f"everyone has the same score ({highest[at]}), so there is nothing to compare"
+            account.items_left_out[account.items[at]] = "nobody answered it" if highest[at] == MISSING else same
+            items[at] = False
+
+    if n_groups - len(account.groups_left_out) < 2:
+        lost = "; ".join(f'"{name}": {why}' for name, why in list(account.groups_left_out.items())[:6])
+        raise InputError(
+            f"{account.source} has fewer than two groups that can be compared ({lost}). "
+            "Check that --group names the right column, or combine small groups."
+        )
+    if items.sum() < MIN_ITEMS:
+        raise InputError(
+            f"{account.source} has fewer than {MIN_ITEMS} items on which people differ. Check the scoring."
+        )
+    return people, items
+
+
+def _group_fault(members: Array, scores: Array, weights: Array | None, cluster: Array | None) -> str | None:
+    """Why the group of these rows cannot be compared, if it cannot."""
+    if len(members) < MIN_GROUP_SIZE:
+        return f"fewer than {MIN_GROUP_SIZE} people with answers ({len(members)})"
+    if cluster is not None and (units := len(np.unique(cluster[members]))) < MIN_CLUSTERS:
+        return f"fewer than {MIN_CLUSTERS} clusters ({units})"
+    if weights is not None and (own := weights[members]).sum() ** 2 < MIN_GROUP_SIZE / 2 * (own @ own):
+        return f"weights so unequal that it counts as fewer than {MIN_GROUP_SIZE // 2} people"
+    lowest, highest = _score_range(scores[members])
+    return "no item on which its people differ" if (highest <= lowest).all() else None
+
+
+def _score_range(scores: Array, where: Array | bool = True) -> tuple[Array, Array]:
+    """(items,) the lowest and the highest score. As unsigned numbers, MISSING lies above every score."""
+    return scores.view(np.uint8).min(axis=0, where=where, initial=255), scores.max(axis=0, where=where, initial=MISSING)
+
+
+def group_order(labels: Labels, people: Array, reference: int | None, account: Account) -> list[int]:
+    """The groups that remain, with the reference first."""
+    sizes = np.bincount(labels.codes[people], minlength=len(labels.names))
+    if reference is None:
+        reference = int(np.argmax(sizes))
+        account.notes.append(f'The reference is "{labels.names[reference]}", the largest group (--reference sets it).')
+    elif not sizes[reference]:
+        name = labels.names[reference]
+        raise InputError(f'--reference: group "{name}" has {account.groups_left_out[name]}. Choose another.')
+    return [reference, *(at for at in np.flatnonzero(sizes).tolist() if at != reference)]
+
+
+def close_gaps(scores: Array, names: tuple[str, ...], account: Account) -> Array:
+    """Renumber the scores of an item that has an unused one, since no model can place a step that nobody took."""
+    for at in np.flatnonzero(scores.max(axis=0) > 1):
+        column = scores[:, at]
+        used = np.flatnonzero(np.bincount(column[column != MISSING]))
+        if len(used) <= used[-1]:
+            scores[:, at] = np.where(column == MISSING, MISSING, np.searchsorted(used, column))
+            had, has = ", ".join(map(str, used)), ", ".join(map(str, range(len(used))))
+            account.notes.append(f'Item "{names[at]}" has only the scores {had}, which are counted as {has}.')
+    return scores
