@@ -1,0 +1,106 @@
+"""The `general` magnitude model: a hierarchical estimate, corrected by boosted trees, with a calibrated interval."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from itemdif.data import Array
+from itemdif.detect.analysis import Analysis
+from itemdif.magnitude.general_features import FEATURES, general_features
+from itemdif.magnitude.store import Model, fit_booster, shipped
+
+BANDS = (100, 300, 1000)
+"""The sizes of a pair's smaller group at which one band ends and the next begins."""
+LEVEL = 0.95
+# In SEs. A few data sets link on the wrong items, and their errors would otherwise steer every tree.
+_LARGEST_RESIDUAL = 5.0
+_SPREAD_FLOOR = 0.5
+_LEAST_ANSWERED = 0.8
+
+
+class Interval(NamedTuple):
+    estimate: Array
+    lower: Array
+    upper: Array
+
+
+def train(rows: Mapping[str, Array], shift: Array, weight: Array, rounds: int, parameters: Mapping[str, Any]) -> Model:
+    """Fit `correction`, the error of the hierarchical estimate in SEs, and `spread`, the square of what remains."""
+    residual = (shift * rows["sign"] / rows["scale"] - rows["shrunk"]) / _unit(rows)
+    target = np.clip(residual, -_LARGEST_RESIDUAL, _LARGEST_RESIDUAL)
+    correction = fit_booster(rows, FEATURES, target, rounds, {**parameters, "base_score": 0.0}, weight)
+    left = residual - Model({"correction": correction}, {}).predict("correction", rows)
+    squares = np.clip(left**2, 0.01, _LARGEST_RESIDUAL**2)
+    spread = fit_booster(rows, FEATURES, squares, rounds // 2, {**parameters, "objective": "reg:gamma"}, weight)
+    return Model({"correction": correction, "spread": spread}, {})
+
+
+def calibrate(model: Model, rows: Mapping[str, Array], shift: Array, weight: Array) -> list[float]:
+    """For each band, the multiple of the predicted spread that covers LEVEL of these held-out rows."""
+    estimate, spread = _estimate_and_spread(model, rows)
+    ratio, band = np.abs(estimate - shift) / spread, band_of(rows)
+    chosen = [band == at if (band == at).any() else band >= 0 for at in range(len(BANDS) + 1)]
+    return [round(float(np.quantile(ratio[of], LEVEL, weights=weight[of], method="inverted_cdf")), 4) for of in chosen]
+
+
+def predict(model: Model, rows: Mapping[str, Array]) -> Interval:
+    estimate, spread = _estimate_and_spread(model, rows)
+    half = spread * np.array(model.card["interval_multiples"])[band_of(rows)]
+    return Interval(estimate, estimate - half, estimate + half)
+
+
+def band_of(rows: Mapping[str, Array]) -> Array:
+    return np.searchsorted(BANDS, rows["smaller_group"], side="right")
+
+
+def general_magnitudes(analysis: Analysis) -> tuple[Interval, Array]:
+    """(focal groups, items) estimates, and the reason wherever the direct IRT estimate stands in for the model's."""
+    shifts, model = analysis.shifts(), shipped("general")
+    half = stdtrit(shifts.df[1:, None], (1 + LEVEL) / 2) * shifts.se[1:]
+    result = Interval(shifts.estimate[1:].copy(), shifts.estimate[1:] - half, shifts.estimate[1:] + half)
+    outside = _outside(analysis, result, model.card["ranges"])
+    if (outside == "").any():
+        rows = general_features(analysis)
+        inside = outside[rows["group"] - 1, rows["item"]] == ""
+        for table, values in zip(result, predict(model, rows), strict=True):
+            table[rows["group"][inside] - 1, rows["item"][inside]] = values[inside]
+    return result, np.where(outside == "", "", "direct IRT estimate: the model was not trained on " + outside)
+
+
+def _estimate_and_spread(model: Model, rows: Mapping[str, Array]) -> tuple[Array, Array]:
+    estimate = rows["sign"] * rows["scale"] * (rows["shrunk"] + _unit(rows) * model.predict("correction", rows))
+    # An item that looks clean has a tiny predicted error, which holds only if most shifts are exactly 0.
+    return estimate, rows["scale"] * _unit(rows) * np.sqrt(model.predict("spread", rows) + _SPREAD_FLOOR)
+
+
+def _unit(rows: Mapping[str, Array]) -> Array:
+    """The SE, but never past 1: an item that says nothing still has a shift of ordinary size."""
+    return rows["se"] / np.hypot(1, rows["se"])
+
+
+def _outside(analysis: Analysis, direct: Interval, ranges: Mapping[str, list[float]]) -> Array:
+    """(focal groups, items) what lies outside the training range, or an empty string."""
+    responses = analysis.responses
+    (fewest, most), (shortest, longest), largest = ranges["group_size"], ranges["n_items"], ranges["shift"][1]
+    given = responses.answered / responses.group_sizes[:, None]
+
+    def either(of_group: Array) -> Array:
+        return (of_group[1:] | of_group[0])[:, None]
+
+    reasons = {
+        "weighted or clustered samples": responses.is_survey,
+        "tests linked on all items": analysis.anchor_rule == "none",
+        "partial-credit items": responses.max_scores > 1,
+        "booklets": either(given.mean(axis=1) < _LEAST_ANSWERED),
+        "items that many people were not given": np.minimum(given[1:], given[0]) < _LEAST_ANSWERED,
+        f"groups under {fewest}": either(responses.group_sizes < fewest),
+        f"groups over {most:,}": either(responses.group_sizes > most),
+        f"tests of under {shortest} or over {longest} items": not shortest <= responses.n_items <= longest,
+        f"shifts beyond ±{largest}": (direct.lower > largest) | (direct.upper < -largest),
+    }
+    shape = direct.estimate.shape
+    return np.select([np.broadcast_to(applies, shape) for applies in reasons.values()], list(reasons), "").astype(
+        object
+    )
