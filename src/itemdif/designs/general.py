@@ -1,5 +1,7 @@
 """Tests of every ordinary kind, on which the `general` magnitude model learns. Each data set draws its own design."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from itemdif.data import Array, Condition, ItemBank, Responses, Truth
@@ -15,7 +17,7 @@ _MOST_ANSWERS = 1_500_000
 def general(condition: Condition, rng: np.random.Generator) -> tuple[Responses, Truth]:
     """Half the data sets declare anchors, and half declare their items' models. The reference is N(0, 1)."""
     # The mean of two draws favours the usual lengths over the extremes; one draw keeps the extremes in play.
-    n_items = _log_uniform(*condition["test_length"], rng.random(rng.integers(1, 3)).mean())
+    n_items = _log_uniform(condition["test_length"], rng.random(rng.integers(1, 3)).mean())
     sizes = _sizes(condition, n_items, rng)
     bank = _bank(condition["irt_model"], n_items, rng)
     anchors = None
@@ -37,14 +39,15 @@ def general(condition: Condition, rng: np.random.Generator) -> tuple[Responses, 
     return responses, Truth(shift, np.zeros_like(shift))
 
 
-def _log_uniform(low: float, high: float, position: float) -> int:
+def _log_uniform(ends: Sequence[float], position: float) -> int:
+    low, high = ends
     return round(low * (high / low) ** position)
 
 
 def _sizes(condition: Condition, n_items: int, rng: np.random.Generator) -> Array:
     fewest, most = condition["group_count"]
-    n_groups = fewest if rng.random() < 0.55 else _log_uniform(fewest, most, rng.random())
-    smallest = _log_uniform(*condition["smallest_group"], rng.random())
+    n_groups = fewest if rng.random() < 0.55 else _log_uniform((fewest, most), rng.random())
+    smallest = _log_uniform(condition["smallest_group"], rng.random())
     widest = LARGEST_GROUP / smallest if rng.random() < 0.08 else 5
     sizes = np.minimum(smallest * widest ** (rng.random(n_groups) ** 1.5), LARGEST_GROUP).round().astype(int)
     sizes[0] = smallest

@@ -1,5 +1,7 @@
 """The purified score test, itemdif's own detector. It is derived in docs/our-methods.md."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import ndtr, softmax
 
@@ -40,7 +42,7 @@ def score(analysis: Analysis) -> DetectorResult:
     failure = np.where(purified.linked[:, None], "the data allow no test", "this group cannot be linked to the others")
     failure = np.where(responses.answered > 0, failure, NOT_ADMINISTERED)
     alone = np.where((responses.answered > 0).sum(axis=0) < 2, "given to only one group", "the data allow no test")
-    by_group = {"df": 1, "studied": studied, "failure": failure}
+    by_group: dict[str, Any] = {"df": 1, "studied": studied, "failure": failure}
     return DetectorResult.join(
         [
             DetectorResult.of("any", statistic=z_item**2, p_value=p_item, studied=studied, failure=alone),
