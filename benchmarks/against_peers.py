@@ -1,0 +1,128 @@
+"""The shared fit beside its peers, and then both papers in full against the time of one peer's fit."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from large_file import ONE_THREAD
+from threadpoolctl import threadpool_limits
+from workloads import PAPER_METHODS, cpu_seconds, draw, replication
+
+from itemdif.detect.methods.rmsd import rmsd
+
+HERE = Path(__file__).resolve().parent
+RUNS = HERE.parent / "results" / "benchmark"
+PEERS = {
+    "TAM": ["Rscript", HERE / "peers" / "shared_fit.R", "TAM"],
+    "R mirt": ["Rscript", HERE / "peers" / "shared_fit.R", "mirt"],
+    "PyPI mirt": [sys.executable, HERE / "peers" / "shared_fit.py"],
+}
+SAME_LOG_LIKELIHOOD = 5.0
+PROBE = "import numpy as n\na = n.ones((40, 500), 'f')\nfor _ in range(150_000): n.exp((a @ a.T)[:, :30].T @ a * 0)"
+
+
+def peer_fit(peer, responses, path):
+    table = np.column_stack([responses.group + 1, responses.scores])
+    np.savetxt(path, table, "%d", ",", header=",".join(["group", *responses.items]), comments="")
+    command = [*PEERS[peer], path, ",".join(responses.models)]
+    env = ONE_THREAD | {"RAYON_NUM_THREADS": "1"}
+    printed = subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return tuple(map(float, printed.split()[-2:]))
+
+
+def fits(path):
+    """Table rows, and R mirt's seconds for the 15-group fit with guessing."""
+    rows, seconds, short = [], {}, set()
+    for n_groups in (5, 15):
+        drawn = draw(n_groups=n_groups)
+        for model in ("2PL", "guessing"):
+            for peer in PEERS:
+                if (peer, model) in short:
+                    continue
+                # PyPI's mirt cannot mix models, so there both sides give every item an asymptote.
+                uniform = "2PL" if model == "2PL" else "3PL" if peer == "PyPI mirt" else None
+                responses = replace(drawn, models=(uniform,) * drawn.n_items) if uniform else drawn
+                theirs, log_likelihood = peer_fit(peer, responses, path)
+                ours = cpu_seconds(partial(replication, responses, [rmsd]), 31)
+                gap = log_likelihood - replication(responses, [rmsd]).shared_fit().log_likelihood
+                if gap < -SAME_LOG_LIKELIHOOD:
+                    short.add((peer, model))
+                seconds[n_groups, model, peer] = theirs
+                rows.append(
+                    f"| {n_groups} | {uniform or '2PL and 3PL'} | {peer} | {theirs:.1f} | {1000 * ours:.1f} "
+                    f"| {theirs / ours:,.0f} | {gap:+.2f} |"
+                )
+                print(rows[-1], file=sys.stderr, flush=True)
+    return rows, seconds[15, "guessing", "R mirt"]
+
+
+def both_papers(cores):
+    """Wall and CPU seconds from an empty folder to both reports."""
+    folder = RUNS / f"{cores}-cores"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    command = [sys.executable, "-m", "itemdif.cli", "run", "multigroup", "mdif", "--cores", str(cores)]
+    start = time.perf_counter()
+    with open(folder / "run.log", "w") as log:
+        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"The run failed. See {folder / 'run.log'}")
+    print(cores, time.perf_counter() - start, usage, file=sys.stderr, flush=True)
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+
+
+def machine_speedup():
+    """What two independent NumPy loops gain from the second core: the most that any program can."""
+    walls = []
+    for count in (1, 2):
+        start = time.perf_counter()
+        for process in [subprocess.Popen([sys.executable, "-c", PROBE], env=ONE_THREAD) for _ in range(count)]:
+            process.wait()
+        walls.append(time.perf_counter() - start)
+    return 2 * walls[0] / walls[1]
+
+
+def measure() -> str:
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+        rows, mirt = fits(Path(folder) / "data.csv")
+        data_sets = [draw(seed, n_groups=15) for seed in range(20)]
+        whole = cpu_seconds(lambda: [replication(each, PAPER_METHODS) for each in data_sets]) / len(data_sets)
+    runs = {cores: both_papers(cores) for cores in (2, 1)}
+    table = "\n".join(rows)
+    papers = "\n".join(
+        f"| {cores} | {wall / 60:.1f} | {cpu / 60:.1f} | {cpu / mirt:.1f} |"
+        for cores, (wall, cpu) in sorted(runs.items())
+    )
+    return f"""## The shared fit beside its peers
+
+One fit with all items shared and free group means and variances, then RMSD, on a data set of the multi-group study.
+CPU time on one thread, without start-up: one run of each peer at its defaults, and the median of 31 of ours just after.
+PyPI's `mirt` gets 61 nodes and computes no RMSD. A peer that stops more than {SAME_LOG_LIKELIHOOD:g} short of our
+log-likelihood at 5 groups is not run at 15.
+
+| Groups | Items | Peer | Peer, s | itemdif, ms | Ratio | Peer's log-likelihood less ours |
+|--:|---|---|--:|--:|--:|--:|
+{table}
+
+A whole 15-group replication, with RMSD, Wald-2, Wald-1, GLR and GMH, takes {1000 * whole:.0f} ms on average over 20 data
+sets. That is 1/{mirt / whole:,.0f} of R mirt's one 15-group fit with guessing.
+
+## Both papers in full
+
+`itemdif run multigroup mdif` in an empty folder: 8,000 and 50,400 data sets, every method, training, figures and reports.
+
+| Cores | Wall, min | CPU, min | CPU, in R mirt's 15-group fits with guessing |
+|--:|--:|--:|--:|
+{papers}
+
+Two cores give {runs[1][0] / runs[2][0]:.2f} times the speed of one. Two independent NumPy loops get
+{machine_speedup():.2f} on this machine.
+"""
