@@ -3,6 +3,7 @@
 import statistics
 import time
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -16,6 +17,7 @@ PAPER_METHODS = (rmsd.rmsd, wald.wald, glr.glr, gmh.gmh)
 ALL_METHODS = (*PAPER_METHODS, score.score)
 
 
+@cache
 def conditions():
     """The multi-group study's 80 conditions."""
     return [cell.condition for cell in load_study(BUNDLED / "config" / "studies" / "multigroup.yaml").cells]

@@ -1,0 +1,48 @@
+import ast
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "src" / "itemdif"
+LAYERS = [
+    ["data", "errors"],
+    ["stats", "spreadsheet"],
+    ["irt", "reading"],
+    ["designs", "detect"],
+    ["magnitude"],
+    ["study", "review"],
+    ["report"],
+    ["api"],
+    ["cli", "__init__"],
+]
+HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
+
+
+@pytest.fixture(scope="module")
+def imports():
+    """(file, the parts of a name that it imports), from inside functions too."""
+    found = []
+    for path in PACKAGE.rglob("*.py"):
+        file = path.relative_to(PACKAGE)
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                found += [(file, alias.name.split(".")) for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{file} has a relative import, which would escape these checks"
+                found += [(file, [*node.module.split("."), alias.name]) for alias in node.names]
+    return found
+
+
+def test_imports_only_point_down(imports):
+    edges = {(file.with_suffix("").parts[0], name[1]) for file, name in imports if name[0] == "itemdif" and name[1:]}
+
+    assert ("detect", "irt") in edges
+    assert [(user, used) for user, used in edges if user != used and HEIGHT[used] >= HEIGHT[user]] == []
+
+
+def test_only_the_run_command_imports_snakemake(imports):
+    assert {file.as_posix() for file, name in imports if name[0].startswith("snakemake")} == {"cli/run.py"}
+
+
+def test_only_designs_and_studies_touch_the_truth(imports):
+    assert {file.parts[0] for file, name in imports if name[-1] == "Truth"} == {"designs", "study"}
