@@ -8,7 +8,7 @@ from rich.table import Table
 
 from itemdif.api import Result, analyze, output_names
 from itemdif.cli.file_options import Joined, add_file_options, plain_console, showing_progress
-from itemdif.report.analysis_text import headline, left_out, model_text, p_text, people, signed
+from itemdif.report.analysis_text import headline, left_out, model_text, p_text, people, signed, size_text
 from itemdif.review.folder import check_folder
 from itemdif.review.settings import METHODS, Settings
 
@@ -66,7 +66,8 @@ def _show(result: Result, report: Path) -> None:
             column.justify = "right"
         for row in flagged[:_ROWS]:
             interval = f"{signed(row['lower'])} to {signed(row['upper'])}" if row["against"] else ""
-            numbers = [signed(row["magnitude"]), interval, p_text(row["p_value"], result.settings.alpha)]
+            size = size_text(row["magnitude"], result.settings.cut_points)
+            numbers = [size, interval, p_text(row["p_value"], result.settings.alpha)]
             category = row["category"] + " (slope differs)" * (row["kind"] in ("nonuniform", "both"))
             cells = (row["item"], row["group"], *(number.replace("−", "-") for number in numbers), category)
             table.add_row(*cells, style=_COLOURS.get(row["category"]))

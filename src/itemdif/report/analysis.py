@@ -6,7 +6,7 @@ from functools import partial
 from itemdif.report import analysis_text as text
 from itemdif.report import analysis_views as views
 from itemdif.report.html import render
-from itemdif.review.findings import SPLITS, Findings
+from itemdif.review.findings import SPLITS, Findings, spoken_names
 
 _SUMMARY_ITEMS = 8
 
@@ -31,6 +31,8 @@ def analysis_report(findings: Findings, version: str) -> str:
         account=account,
         text=text,
         signed=text.signed,
+        size_text=partial(text.size_text, cut_points=settings.cut_points),
+        spoken=dict(zip(responses.groups, spoken_names(responses, settings), strict=True)),
         p_text=partial(text.p_text, alpha=settings.alpha),
         ranked=ranked,
         tested=[row for row in ranked if row["status"] == "ok"],

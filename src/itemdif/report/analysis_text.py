@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 from itemdif.reading.account import Account
-from itemdif.review.findings import Findings
+from itemdif.review.findings import Findings, spoken_names
 
 METHOD_NAMES = {
     "score": "Score test",
@@ -37,6 +37,13 @@ def signed(value: float, digits: int = 2) -> str:
     if math.isnan(value):
         return ""
     return f"{value:+.{digits}f}".replace("-", "−") if round(value, digits) else f"{0:.{digits}f}"
+
+
+def size_text(value: float, cut_points: tuple[float, float]) -> str:
+    """A size with enough digits that it never seems to reach a cut point that it misses."""
+    size = abs(value)
+    true = (n for n in range(2, 8) if all((round(size, n) >= cut) == (size >= cut) for cut in cut_points))
+    return signed(value, next(true, 8))
 
 
 def p_text(value: float, alpha: float) -> str:
@@ -106,7 +113,7 @@ def methods_paragraph(findings: Findings, version: str) -> str:
     sentences = [
         f"Differential item functioning (DIF) was examined with itemdif {version} in {responses.n_items} items "
         f"and {people(len(responses.group))}, in {responses.n_groups} groups defined by {settings.group}, with "
-        f"{responses.groups[0]} as the reference."
+        f"{spoken_names(responses, settings)[0]} as the reference."
     ]
     if findings.scale is not None:
         credit = " GPCM is the generalized partial credit model (Muraki, 1992)." * ("GPCM" in findings.scale.models)
@@ -178,7 +185,8 @@ _WORKS = {
     "Swaminathan and": "Swaminathan, H., and Rogers, H. J. (1990). Detecting differential item functioning using "
     "logistic regression procedures. Journal of Educational Measurement, 27, 361–370.",
     "Woods, Cai": "Woods, C. M., Cai, L., and Wang, M. (2013). The Langer-improved Wald test for DIF testing with "
-    "multiple groups. Educational and Psychological Measurement, 73, 532–547.",
+    "multiple groups: Evaluation and comparison to two-group IRT. Educational and Psychological Measurement, 73, "
+    "532–547.",
     "Zwick, 2012": "Zwick, R. (2012). A review of ETS differential item functioning assessment procedures (Research "
     "Report RR-12-08). Educational Testing Service.",
 }

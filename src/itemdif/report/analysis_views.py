@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from itemdif.data import Array
-from itemdif.report.analysis_text import METHOD_NAMES, p_text, signed
+from itemdif.report.analysis_text import METHOD_NAMES, p_text, signed, size_text
 from itemdif.review.evidence import Evidence
 from itemdif.review.findings import Findings
 
@@ -62,11 +62,13 @@ def heat_map(findings: Findings, order: list[int]) -> list[dict[str, Any]]:
         if group == 0 or np.isnan(estimate[group, item]):
             return Cell(mark, "none")
         shade = f"{'h' if estimate[group, item] > 0 else 'e'}{level[group, item]}" if level[group, item] else ""
-        return Cell(f"{signed(estimate[group, item])} {mark}".strip() if numbered else mark, shade)
+        return Cell(f"{size_text(estimate[group, item], (low, high))} {mark}".strip() if numbered else mark, shade)
 
-    panels = np.array_split(np.arange(responses.n_groups), -(-responses.n_groups // HEAT_COLUMNS))
+    panels = np.array_split(
+        np.arange(responses.n_groups == 2, responses.n_groups), -(-responses.n_groups // HEAT_COLUMNS)
+    )
     # Few groups make a narrow table, so several stand side by side.
-    across = int(np.clip(min(14 // (responses.n_groups + 2), len(order) // 10), 1, 3))
+    across = int(np.clip(min(14 // (responses.n_groups + 2), len(order) // 4), 1, 3))
     parts = np.array_split(order, across)
     return [
         {

@@ -8,18 +8,17 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from itemdif.data import Array, Responses
+from itemdif.data import Responses
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.anchors import Anchors
 from itemdif.detect.methods.mh import ets_classes
 from itemdif.errors import FitError
-from itemdif.irt.curves import observed_curves
 from itemdif.magnitude.applied import CLASSICAL_EFFECTS, effect_of, split_half
 from itemdif.magnitude.detector import mdif
 from itemdif.reading.account import Account
 from itemdif.reading.cells import listed, numbers_of
 from itemdif.reading.sample import read_responses
-from itemdif.review.curves import GroupCurve, group_curve
+from itemdif.review.curves import Scale, fitted_scale
 from itemdif.review.evidence import VERDICTS, Evidence, gather
 from itemdif.review.settings import Settings, with_anchors
 from itemdif.review.tables import item_table, magnitude_table, statistics_table
@@ -31,22 +30,6 @@ Progress: TypeAlias = Callable[[str], None]
 SPLITS = 100
 _STEEP = 4.0
 """Independent items seldom have slopes above this."""
-_CURVES = 4
-"""The most groups that get a curve of their own in one item's figure."""
-
-
-@dataclass(frozen=True, eq=False)
-class Scale:
-    """What the shared fit says of the test and the groups."""
-
-    models: tuple[str, ...]
-    bic: dict[str, float]
-    """Empty where the user chose the model."""
-    mean: Array
-    sd: Array
-    slopes: Array
-    curves: dict[str, dict[int | None, GroupCurve]]
-    """By flagged item, and then by group. None stands for all remaining groups together."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,7 +82,7 @@ def review(data: Any, settings: Settings, progress: Progress) -> Findings:
         anchors = analysis.anchors()
     with suppress(FitError):
         progress("Fitting the curves of flagged items")
-        scale = _scale(analysis, settings, departures, found)
+        scale = fitted_scale(analysis, settings, departures, found)
     if settings.split_half:
         progress(f"Splitting the sample in half {SPLITS} times")
         estimators = {"M-DIF": effect_of(mdif, model=settings.magnitude_model), **CLASSICAL_EFFECTS}
@@ -125,33 +108,7 @@ def review(data: Any, settings: Settings, progress: Progress) -> Findings:
 def spoken_names(responses: Responses, settings: Settings) -> list[str]:
     """The groups as a sentence calls them. A bare code needs its column: "Gender 1"."""
     coded = np.isfinite(numbers_of(responses.groups)).all()
-    return [f"{settings.group} = {name}" if coded else name for name in responses.groups]
-
-
-def _scale(analysis: Analysis, settings: Settings, departures: Departures, found: list[Verdict]) -> Scale:
-    fit, responses = analysis.shared_fit(), analysis.responses
-    bank, observed = fit.bank(), observed_curves(fit)
-    curves = {}
-    for item, verdict in enumerate(found):
-        if not verdict.flagged:
-            continue
-        given = np.flatnonzero(responses.answered[:, item]).tolist()
-        shown = given
-        if len(given) > _CURVES + 1:
-            named = departures.shifted[:, item] | departures.tilted[:, item]
-            strongest = np.argsort(-np.nan_to_num(departures.strength[:, item]), kind="stable").tolist()
-            leading = [responses.groups.index(verdict.group)] if verdict.group else []
-            wanted = dict.fromkeys([0, *leading, *(group for group in strongest if named[group])])
-            shown = [group for group in wanted if group in given][:_CURVES]
-        parts: dict[int | None, list[int]] = {None: rest} if (rest := sorted({*given} - {*shown})) else {}
-        parts |= {group: [group] for group in shown}
-        curves[verdict.item] = {
-            key: group_curve(bank, observed, item, groups, responses.answered[groups, item].sum())
-            for key, groups in parts.items()
-        }
-    return Scale(
-        analysis.models(), analysis.bic() if settings.model == "auto" else {}, fit.mean, fit.sd, bank.a, curves
-    )
+    return [f"{settings.group} {name}" if coded else name for name in responses.groups]
 
 
 def _warnings(analysis: Analysis, deciding: Evidence, found: list[Verdict], anchors: Anchors | None) -> list[str]:
