@@ -7,7 +7,7 @@ from itemdif.data import Array
 from itemdif.magnitude.features import BASELINES, FEATURE_SETS, FEATURES
 from itemdif.magnitude.paper import FULL, interval
 from itemdif.magnitude.store import Model, fit_booster
-from itemdif.study import paper_tables
+from itemdif.study import magnitude_tables, paper_tables
 from itemdif.study.paper_example import applied_example
 from itemdif.study.plan import Study
 from itemdif.study.rows import Rows
@@ -52,31 +52,24 @@ def train(study: Study) -> Model:
 
 def score(study: Study, model: Model) -> dict[str, pd.DataFrame]:
     """The paper's results on every grid that did not train the models."""
-    by_replication = []
+    by_replication, sample_sizes = [], []
     for grid in feature_grids(study):
         if grid not in settings_of(study).training:
             rows = read_grids(study, [grid])
+            sample_sizes.append(pd.Series(rows["n_people"]).groupby(rows["cell"]).max())
             for name, estimate in _estimates(model, rows).items():
-                totals = paper_tables.replication_totals(rows, estimate, *interval(model, name, estimate))
+                totals = magnitude_tables.replication_totals(rows, estimate, *interval(model, name, estimate))
                 by_replication.append(totals.assign(grid=grid, model=name))
     totals = pd.concat(by_replication, ignore_index=True)
-    conditions = paper_tables.conditions(totals)
+    conditions = magnitude_tables.conditions(totals)
     return {
-        "models": paper_tables.models(conditions),
-        "conditions": _with_factors(study, conditions.drop(columns="people")),
+        "models": magnitude_tables.models(conditions),
+        "conditions": magnitude_tables.with_factors(study, conditions),
         "paired_tests": paper_tables.paired_tests(conditions),
-        "coverage": paper_tables.coverage(conditions),
+        "coverage": paper_tables.coverage(conditions, pd.concat(sample_sizes)),
         "importance": paper_tables.importance(model),
         **applied_example(model, study.seed),
     }
-
-
-def _with_factors(study: Study, conditions: pd.DataFrame) -> pd.DataFrame:
-    """`cell` gives way to the cell's labels."""
-    labels = pd.DataFrame([study.cells[at].labels for at in conditions["cell"]], index=conditions.index)
-    labels = labels.rename(columns={name: f"{name}_factor" for name in conditions})
-    table = pd.concat([conditions["grid"], labels, conditions.drop(columns=["grid", "cell"])], axis=1)
-    return table.loc[conditions["cell"].sort_values(kind="stable").index]
 
 
 def _estimates(model: Model, rows: Rows) -> dict[str, Array]:
