@@ -1,11 +1,10 @@
-"""What the workflow costs beside the statistics: planning and summarizing 6,000 jobs, and starting a job."""
+"""What the workflow costs beside the statistics: planning and summarizing 6,000 jobs."""
 
 import contextlib
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -80,22 +79,9 @@ def summarizing():
     return cost(*RUN, "blocks.yaml", "--cores", "1", "--", "results/blocks/rates.csv")
 
 
-def overhead():
-    """What the M-DIF study's simulation jobs cost through the workflow, beyond the same work in one warm process."""
-    study = load_study(BUNDLED / "config" / "studies" / "mdif.yaml", replications=1)
-    jobs = list(study.jobs())
-    whole, _ = cost(*RUN, "mdif", "--replications", "1", "--cores", "1", "--", "--until", "simulate")
-    with contextlib.redirect_stdout(None):
-        run_job(jobs[0])
-        start = time.process_time()
-        for job in jobs:
-            run_job(job)
-    return len(jobs), whole - (time.process_time() - start)
-
-
 def measure() -> str:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), threadpool_limits(1):
-        plans, (seconds, megabytes), (jobs, extra) = planning(), summarizing(), overhead()
+        plans, (seconds, megabytes) = planning(), summarizing()
     return "\n".join(
         [
             "## The workflow",
@@ -108,10 +94,6 @@ def measure() -> str:
             "",
             f"Summarizing the {JOBS:,} files of the 240 cells, each one replication of five methods, takes "
             f"{seconds:.0f} CPU seconds, planning included. The largest process peaks at {megabytes:.0f} MB.",
-            "",
-            f"Planning, scheduling and starting the M-DIF study's {jobs} simulation jobs costs {extra:.0f} CPU seconds "
-            f"in all, or {1000 * extra / jobs:.0f} ms a job: the run through the workflow less the same jobs in one "
-            "warm process.",
             "",
         ]
     )

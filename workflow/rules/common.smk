@@ -10,11 +10,14 @@ from pathlib import Path
 from itemdif.errors import InputError
 from itemdif.study import recovery, workers
 from itemdif.study.keys import code_key, key_of
-from itemdif.study.load import load_project
 from itemdif.study.snapshot import snapshot
+from itemdif.study.studies import Studies
 
 try:
-    STUDIES = load_project(config, Path.cwd())
+    STUDIES = Studies(config, Path.cwd())
+    # A job on a cluster loads only its own study.
+    if workflow.is_main_process:
+        STUDIES.check()
 except InputError as error:
     print(f"Error: {error}", file=sys.stderr)
     sys.exit(2)
@@ -30,6 +33,9 @@ wildcard_constraints:
 
 onstart:
     set_aside_old_results()
+    if workflow.local_exec:
+        # Snakemake's limit on submissions adds a timer for each job that goes on to wake the scheduler every second.
+        workflow.scheduler.job_rate_limiter = None
 
 
 onerror:
@@ -37,10 +43,11 @@ onerror:
     print(recovery.failure_report(logs, STARTED), file=sys.stderr)
 
 
-def results():
+def results(wildcards):
     return [path for study in STUDIES.values() for path in (f"results/{study.name}/report.html", *summaries(study))]
 
 
+@cache
 def raw_files(study, grid=None, suite=None):
     return list(dict.fromkeys(str(job.path) for job in study.jobs(grid, suite)))
 
@@ -61,6 +68,11 @@ def job_minutes(wildcards):
     """Twice the study's own estimate, for slower nodes, and half a minute to start."""
     seconds = STUDIES[wildcards.study].settings.resources.seconds_per_replication * len(job_of(wildcards).block)
     return math.ceil((2 * seconds + 30) / 60)
+
+
+def job_priority(wildcards):
+    """Studies that train go first, so that other simulations fill the cores while they do."""
+    return 0.5 if STUDIES[wildcards.study].settings.magnitude else 0
 
 
 def stamp(study, stage, *parts, code, data_under=None):
@@ -112,4 +124,4 @@ def set_aside_old_results():
 def full_results(wildcards):
     if config.get("replications"):
         raise WorkflowError("A snapshot is of a full run. Leave out the override of replications.")
-    return results()
+    return results(wildcards)

@@ -4,6 +4,7 @@ rule simulate:
         "results/{study}/raw/{cell}/{suite}/{block}.parquet",
     log:
         "results/{study}/logs/{cell}/{suite}/{block}.log",
+    priority: job_priority
     resources:
         mem_mb=lambda wildcards: STUDIES[wildcards.study].settings.resources.mem_mb,
         runtime=job_minutes,
@@ -18,6 +19,7 @@ rule stamp:
     log:
         "results/{study}/logs/keys/{stage}.{key}.log",
     localrule: True
+    priority: 1
     resources:
         mem_mb=1,
         runtime=1,

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from itemdif.cli.progress import condensed_log
 from itemdif.errors import InputError
-from itemdif.study.load import load_project
 from itemdif.study.plan import Study
 from itemdif.study.project import project_of
+from itemdif.study.studies import Studies
 from itemdif.study.yaml_file import read_yaml
 
 
@@ -35,7 +35,8 @@ def run(args: argparse.Namespace) -> int:
         config["studies"] = args.studies
     if args.replications:
         config["replications"] = args.replications
-    studies = load_project(config, directory)
+    studies = Studies(config, directory)
+    studies.check()
     options = _options(args, project, [str(study.path) for study in studies.values()])
     try:
         directory.mkdir(parents=True, exist_ok=True)

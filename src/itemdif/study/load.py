@@ -4,11 +4,11 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from itemdif.detect.decide import Rule
 from itemdif.errors import ConfigError, InputError
@@ -20,7 +20,7 @@ from itemdif.study.keys import code_key, key_of
 from itemdif.study.plan import Cell, Study
 from itemdif.study.plugins import Kind, factors_of
 from itemdif.study.problems import checked, hint, problems_of
-from itemdif.study.project import find_file, find_study
+from itemdif.study.project import find_file
 from itemdif.study.run import Call, Suite
 from itemdif.study.yaml_file import read_yaml
 
@@ -37,16 +37,6 @@ _DEFAULT_RULES: dict[str, dict[str, config.RuleSettings]] = {
     "standardization": {"default": config.RuleSettings(by_group=True, test="uniform", cutoff=0.1)},
     "mdif": {},
 }
-
-
-def load_project(given: Mapping[str, Any], directory: Path) -> dict[str, Study]:
-    """The studies that the keys of config/config.yaml ask for, by name."""
-    project = checked(given, config.ProjectSettings, "config.yaml")
-    paths = list(dict.fromkeys(find_study(name, directory) for name in project.studies))
-    for name, count in Counter(path.stem for path in paths).items():
-        if count > 1:
-            raise ConfigError(f"{count} study files are named {name}, and would share their results. Rename one.")
-    return {path.stem: load_study(path, project.replications) for path in paths}
 
 
 def load_study(path: str | Path, replications: int | None = None) -> Study:
@@ -72,7 +62,7 @@ class _Planner:
         self.path = path
         self.settings = settings
         self.problems: list[str] = []
-        self.tables: dict[tuple[str, bool], list[dict[str, Any]]] = {}
+        self.tables: dict[tuple[str, str, type[BaseModel] | None], Any] = {}
 
     def study(self) -> Study:
         levels = self.levels()
@@ -167,27 +157,24 @@ class _Planner:
         self, values: Mapping[str, Any], factors: type[BaseModel] | None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         """Every factor's value, and those that are not defaults."""
-        given = {key: self.table(key, v, typed=not factors) if is_table(v) else v for key, v in values.items()}
+        given = {key: self.table(key, v, factors) if is_table(v) else v for key, v in values.items()}
         if not factors:
             return given, given
         valid = factors.model_validate(given)
         return valid.model_dump(mode="json"), valid.model_dump(mode="json", exclude_defaults=True)
 
-    def table(self, key: str, name: str, typed: bool) -> list[dict[str, Any]]:
-        """A table's rows. Where no Factors model will give the cells their types, a column of numbers has them."""
-        if (name, typed) not in self.tables:
+    def table(self, key: str, name: str, factors: type[BaseModel] | None) -> Any:
+        """A table's rows, read and checked once for all the cells."""
+        if (key, name, factors) not in self.tables:
             try:
-                table = read_table(find_file(name, self.path.parent))
+                rows = _rows_of(find_file(name, self.path.parent), typed=not factors)
             except InputError as error:
                 raise ConfigError(f"{key}: {error}") from None
-            rows: list[dict[str, Any]] = [{} for _ in table.rows]
-            for column in table.columns:
-                cells = [cell for cell in zip(rows, column.text(), column.numbers().tolist(), strict=True) if cell[1]]
-                numeric = typed and not any(math.isnan(number) for _, _, number in cells)
-                for row, text, number in cells:
-                    row[column.name.lower()] = text if not numeric else int(number) if number.is_integer() else number
-            self.tables[name, typed] = rows
-        return self.tables[name, typed]
+            if factors and key in factors.model_fields:
+                with suppress(ValidationError):  # The cell's own check reports it, with its key.
+                    rows = TypeAdapter(factors.model_fields[key].annotation).validate_python(rows)
+            self.tables[key, name, factors] = rows
+        return self.tables[key, name, factors]
 
     def check_sections(self, levels: Mapping[str, list[Level]]) -> None:
         """What `magnitude` and `report` say about the grids."""
@@ -224,3 +211,15 @@ class _Planner:
                     for variant, rule in settings.decisions.get(method, default).items()
                 }
         return decisions
+
+
+def _rows_of(path: Path, typed: bool) -> list[dict[str, Any]]:
+    """The cells that are not empty, by lower-case heading. They are text, but for columns of numbers if `typed`."""
+    table = read_table(path)
+    rows: list[dict[str, Any]] = [{} for _ in table.rows]
+    for column in table.columns:
+        cells = [cell for cell in zip(rows, column.text(), column.numbers().tolist(), strict=True) if cell[1]]
+        numeric = typed and not any(math.isnan(number) for _, _, number in cells)
+        for row, text, number in cells:
+            row[column.name.lower()] = text if not numeric else int(number) if number.is_integer() else number
+    return rows
