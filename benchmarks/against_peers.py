@@ -112,12 +112,12 @@ log-likelihood at 5 groups is not run at 15.
 |--:|---|---|--:|--:|--:|--:|
 {table}
 
-A whole 15-group replication, with RMSD, Wald-2, Wald-1, GLR and GMH, takes {1000 * whole:.0f} ms on average over 20 data
-sets. That is 1/{mirt / whole:,.0f} of R mirt's one 15-group fit with guessing.
+A whole 15-group replication, with RMSD, Wald-2, Wald-1, GLR and GMH, takes {1000 * whole:.0f} ms on average over 20
+data sets. That is 1/{mirt / whole:,.0f} of R mirt's one 15-group fit with guessing.
 
 ## Both papers in full
 
-`itemdif run multigroup mdif` in an empty folder: 8,000 and 50,400 data sets, every method, training, figures and reports.
+`itemdif run multigroup mdif` in an empty folder: 8,000 and 50,400 data sets, every method, training and reports.
 
 | Cores | Wall, min | CPU, min | CPU, in R mirt's 15-group fits with guessing |
 |--:|--:|--:|--:|

@@ -99,6 +99,12 @@ def test_score_holds_its_level_beside_items_with_dif(simulate):
     assert np.mean(p[:, :4] <= 0.05) > 0.6
 
 
+def test_slopes_that_the_1pl_misses_in_all_groups_are_not_dif(simulate):
+    p = [verdicts(simulate(seed, (1000, 1000), impact=1), model="1pl") for seed in range(15)]
+
+    assert np.mean(np.less_equal(p, 0.05)) < 0.09
+
+
 def test_score_does_not_depend_on_which_group_is_the_reference(simulate):
     responses = simulate(3, sizes=(500, 300), shifts={(1, 2): 0.7})
 

@@ -12,6 +12,9 @@ from itemdif.irt.projection import Influence, Projection
 from itemdif.irt.sandwich import Meat, Sandwich, design_meat, model_meat, sampling_units
 from itemdif.stats.saddlepoint import normal_equivalent
 
+# The prior SD of a 1PL item's true slope about the common one. Small samples cannot estimate each slope.
+_SLOPE_SPREAD = 0.35
+
 
 class ScoreTests:
     """The likelihood as a quadratic about one fit, in which freeing a pair is only a projection.
@@ -27,7 +30,11 @@ class ScoreTests:
         self._harder = self.information.directions(current.layout.harder)
         self._curved = self.information.matrix @ self._harder
         self._own_information = (self._harder * self._curved).sum(axis=1)
-        self._shared = self.information.estimated(np.ones(n_items, bool))
+        # Even under the 1PL each item's slope is projected out, or a misfit that all groups share would pass for DIF.
+        self._shared = self.information.estimated(np.ones(n_items, bool), common_slope=False)
+        deviations = self._shared.T @ self.information.slots(0)[:, current.layout.common_slope]
+        deviations -= deviations.sum(axis=1, keepdims=True) / max(deviations.shape[1], 1)
+        self._prior = deviations @ deviations.T / _SLOPE_SPREAD**2
         # The quadratic's gradient where no pair is shifted: from there, any pair can be freed or not.
         self._gradient = self.information.gradient + (self._curved @ self.fitted_shift[..., None])[..., 0]
         self._last: tuple[bytes, Projection, Array, Array] | None = None
@@ -69,7 +76,7 @@ class ScoreTests:
         order = np.argsort(~freed, axis=1, kind="stable")[:, : freed.sum(axis=1).max()]
         columns = self._harder.T[order].swapaxes(1, 2) * np.take_along_axis(freed, order, axis=1)[:, None]
         private = np.concatenate([columns, self.information.distributions], axis=2)
-        projection = Projection(self.information.matrix, self._shared, private)
+        projection = Projection(self.information.matrix, self._shared, private, self._prior)
 
         influence, precision = projection.scores(self._harder, self._curved)
         known = self.given & (self.given.sum(axis=0) > 1) & (freed | (precision > 1e-4 * self._own_information))

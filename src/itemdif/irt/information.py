@@ -58,14 +58,14 @@ class Information:
         by_slot[:, slot] = 1
         return self.directions(by_slot)
 
-    def estimated(self, items: Array) -> Array:
+    def estimated(self, items: Array, common_slope: bool = True) -> Array:
         """(local, parameters) the free parameters of the masked `items`. The 1PL items have one slope among them."""
         fit = self.fit
         chosen = items[self.item]
         if fit.layout.has_guessing:
             at_bound = fit.values[self.item, -1] <= LOWEST_GUESSING * 1.01
             chosen &= ~(at_bound & (self.slot == fit.values.shape[1] - 1))
-        common = chosen & (self.slot == 0) & fit.layout.common_slope[self.item]
+        common = chosen & (self.slot == 0) & fit.layout.common_slope[self.item] & common_slope
         identity = np.eye(self.size)[:, :-2]
         columns = identity[:, chosen & ~common]
         return np.column_stack([columns, identity @ common]) if common.any() else columns

@@ -25,16 +25,19 @@ class Influence(NamedTuple):
 
 
 class Projection:
-    """A column of zeros in `private` (groups, local, private parameters) is padding."""
+    """A column of zeros in `private` (groups, local, private parameters) is padding.
 
-    def __init__(self, information: Array, shared: Array, private: Array) -> None:
+    `prior` is a further precision of the shared parameters.
+    """
+
+    def __init__(self, information: Array, shared: Array, private: Array, prior: Array | float = 0.0) -> None:
         self.information, self.shared, self.private = information, shared, private
         self._coupling = _transpose(private) @ information
         self._private_covariance = _inverse(self._coupling @ private)
         self._shared_coupling = self._coupling @ shared
         self._carried = self._private_covariance @ self._shared_coupling
         flat = (private.shape[0] * private.shape[2], shared.shape[1])
-        schur = shared.T @ information.sum(axis=0) @ shared
+        schur = shared.T @ information.sum(axis=0) @ shared + prior
         schur -= self._shared_coupling.reshape(flat).T @ self._carried.reshape(flat)
         self.schur, self.shared_covariance = schur, _inverse(schur)
 
