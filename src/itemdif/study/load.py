@@ -172,7 +172,8 @@ class _Planner:
                 raise ConfigError(f"{key}: {error}") from None
             if factors and key in factors.model_fields:
                 with suppress(ValidationError):  # The cell's own check reports it, with its key.
-                    rows = TypeAdapter(factors.model_fields[key].annotation).validate_python(rows)
+                    annotation: Any = factors.model_fields[key].annotation
+                    rows = TypeAdapter(annotation).validate_python(rows)
             self.tables[key, name, factors] = rows
         return self.tables[key, name, factors]
 

@@ -7,6 +7,7 @@ stays for the next one. Each step still has its own log, and a crash fails that 
 import atexit
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -90,6 +91,7 @@ def _serve() -> None:
         with open(log, "ab") as file:
             os.dup2(file.fileno(), 1)
             os.dup2(file.fileno(), 2)
+        start = time.process_time()
         try:
             target, args, options = pickle.loads(request)
             resolve_name(target)(*args, **options)
@@ -98,7 +100,16 @@ def _serve() -> None:
         except BaseException:
             traceback.print_exc()
             sys.exit(1)
+        print(f"{time.process_time() - start:.1f} CPU seconds{_peak_memory()}")
         os.write(replies, b"1")
+
+
+def _peak_memory() -> str:
+    """From Linux's own record, because getrusage starts a process at its parent's peak."""
+    with suppress(OSError):
+        if peak := re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text()):
+            return f", peak {int(peak[1]) // 1024} MB"
+    return ""
 
 
 def _end_with_parent(parent: int) -> None:
