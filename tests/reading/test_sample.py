@@ -62,6 +62,13 @@ def test_a_code_is_never_guessed_and_the_advice_works(code, frame):
     assert set(read(frame, **missing)[0].scores[:30, 2]) == {-1}
 
 
+def test_empty_cells_are_wrong_only_if_the_user_says_so(frame):
+    frame["Number3"] = frame.Number3.mask(frame.index < 30)
+
+    assert set(read(frame)[0].scores[:30, 2]) == {-1}
+    assert set(read(frame, omitted="empty")[0].scores[:30, 2]) == {0}
+
+
 def test_one_two_coding_is_told_from_partial_credit_and_from_a_grouping_variable(frame):
     items = frame.columns[2:]
     frame["Number1"] += frame.pop("Number2")

@@ -71,10 +71,12 @@ def _show(result: Result, report: Path) -> None:
             category = row["category"] + " (slope differs)" * (row["kind"] in ("nonuniform", "both"))
             cells = (row["item"], row["group"], *(number.replace("−", "-") for number in numbers), category)
             table.add_row(*cells, style=_COLOURS.get(row["category"]))
+        table.columns = [column for column in table.columns if any(column.cells)]
         console.print()
         console.print(table)
         more = f"{len(flagged) - _ROWS} more are in the report. " if len(flagged) > _ROWS else ""
-        console.print(f"{more}A positive size means harder for that group.", style="dim")
+        sign = "A positive size means harder for that group." if result.items.magnitude.notna().any() else ""
+        console.print(more + sign, style="dim")
     if result.reliability is not None:
         known = result.reliability.dropna(subset="mean").to_dict("records")
         values = ", ".join(f"{row['effect_size']} {row['mean']:.2f}" for row in known)

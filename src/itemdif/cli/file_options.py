@@ -31,7 +31,7 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
         ("--exclude-groups", "A,B", "leave these groups out"),
         ("--items", "A,B,FIRST:LAST", "the item columns (default: those that plainly are items)"),
         ("--exclude", "A,B", "columns that are not items"),
-        ("--omitted", "CODE,...", "codes for an answer left out, which is scored wrong"),
+        ("--omitted", "CODE,...", "codes for an answer left out, which is scored wrong; `empty` is an empty cell"),
         ("--missing", "CODE,...", "codes for an item not administered, like an empty cell"),
     ):
         add(option, action=Joined, metavar=metavar, help=meaning)

@@ -85,6 +85,8 @@ def read_responses(data: "str | Path | pd.DataFrame", layout: Layout) -> tuple[R
 def _check_codes(layout: Layout) -> None:
     if both := {key_of(code) for code in entries(layout.omitted)} & {key_of(code) for code in entries(layout.missing)}:
         raise InputError(f"{listed(sorted(both))} is in both --omitted and --missing. Give each code one meaning.")
+    if layout.omitted == "":
+        raise InputError("--omitted names no code. To score empty cells as wrong, write --omitted empty")
     if layout.max_score is not None and layout.max_score not in range(1, MAX_SCORE + 1):
         raise InputError(f"--max-score must be a whole number from 1 to {MAX_SCORE}, not {layout.max_score}.")
 
@@ -173,10 +175,12 @@ def _coding_notes(choice: ItemChoice, layout: Layout) -> list[str]:
         for item in choice.items:
             cells = item.cells
             declared = (
-                cells.omitted if option == "omitted" else cells.absent & [text != "" for text in cells.column.labels]
+                cells.omitted
+                if option == "omitted"
+                else cells.absent & [not is_blank(text) for text in cells.column.labels]
             )
             count += int(cells.column.counts[declared].sum())
-        if codes:
+        if codes and (count or not all(map(is_blank, codes))):
             notes.append(f"{count:,} cells coded {listed(codes)} are {meaning} (--{option}).")
     if layout.weights is None and (unused := [name for name in choice.left_out if _WEIGHT_NAME.search(name)]):
         notes.append(f"The analysis is unweighted. To use the weights, add {option_text('--weights', unused[:1])}")

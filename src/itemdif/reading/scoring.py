@@ -12,6 +12,9 @@ from itemdif.reading.layout import MAX_SCORE, Layout, entries, option_text
 
 _WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0}
 
+EMPTY = "empty"
+"""The code that stands for an empty cell."""
+
 _USUAL_TOP = 5
 """Codes from 6 up are the customary ones for missing answers, so they are scores only under --max-score."""
 
@@ -45,7 +48,7 @@ class Cells:
 
 def _declared(labels: Sequence[str], value: Array, codes: list[str]) -> Array:
     # A cell of one period or of nothing has an empty key, and the two must stay apart.
-    keys = {key_of(code) or code for code in codes}
+    keys = {"" if key_of(code) == EMPTY else key_of(code) or code for code in codes}
     return np.isin(value, numbers_of(codes)) | np.array([(key_of(text) or text) in keys for text in labels], bool)
 
 
