@@ -25,7 +25,6 @@ PEERS = {
     "PyPI mirt": [sys.executable, HERE / "peers" / "shared_fit.py"],
 }
 SAME_LOG_LIKELIHOOD = 5.0
-PROBE = "import numpy as n\na = n.ones((40, 500), 'f')\nfor _ in range(150_000): n.exp((a @ a.T)[:, :30].T @ a * 0)"
 
 
 def peer_fit(peer, responses, path):
@@ -63,31 +62,20 @@ def fits(path):
     return rows, seconds[15, "guessing", "R mirt"]
 
 
-def both_papers(cores):
+def both_papers(cores, replications):
     """Wall and CPU seconds from an empty folder to both reports."""
-    folder = RUNS / f"{cores}-cores"
+    folder = RUNS / f"{replications}-on-{cores}"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     command = [sys.executable, "-m", "itemdif.cli", "run", "multigroup", "mdif", "--cores", str(cores)]
+    command += ["--replications", str(replications)]
     start = time.perf_counter()
     with open(folder / "run.log", "w") as log:
         process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"The run failed. See {folder / 'run.log'}")
-    print(cores, time.perf_counter() - start, usage, file=sys.stderr, flush=True)
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-
-
-def machine_speedup():
-    """What two independent NumPy loops gain from the second core: the most that any program can."""
-    walls = []
-    for count in (1, 2):
-        start = time.perf_counter()
-        for process in [subprocess.Popen([sys.executable, "-c", PROBE], env=ONE_THREAD) for _ in range(count)]:
-            process.wait()
-        walls.append(time.perf_counter() - start)
-    return 2 * walls[0] / walls[1]
 
 
 def measure() -> str:
@@ -95,12 +83,8 @@ def measure() -> str:
         rows, mirt = fits(Path(folder) / "data.csv")
         data_sets = [draw(seed, n_groups=15) for seed in range(20)]
         whole = cpu_seconds(lambda: [replication(each, PAPER_METHODS) for each in data_sets]) / len(data_sets)
-    runs = {cores: both_papers(cores) for cores in (2, 1)}
+    wall, cpu = both_papers(2, 100)
     table = "\n".join(rows)
-    papers = "\n".join(
-        f"| {cores} | {wall / 60:.1f} | {cpu / 60:.1f} | {cpu / mirt:.1f} |"
-        for cores, (wall, cpu) in sorted(runs.items())
-    )
     return f"""## The shared fit beside its peers
 
 One fit with all items shared and free group means and variances, then RMSD, on a data set of the multi-group study.
@@ -117,12 +101,7 @@ data sets. That is 1/{mirt / whole:,.0f} of R mirt's one 15-group fit with guess
 
 ## Both papers in full
 
-`itemdif run multigroup mdif` in an empty folder: 8,000 and 50,400 data sets, every method, training and reports.
-
-| Cores | Wall, min | CPU, min | CPU, in R mirt's 15-group fits with guessing |
-|--:|--:|--:|--:|
-{papers}
-
-Two cores give {runs[1][0] / runs[2][0]:.2f} times the speed of one. Two independent NumPy loops get
-{machine_speedup():.2f} on this machine.
+`itemdif run multigroup mdif --cores 2`, in an empty folder, runs 8,000 and 50,400 data sets through every method,
+trains the models, and makes the figures and reports. It takes {wall / 60:.1f} minutes, and {cpu / 60:.1f} of CPU time.
+That is the CPU time of {cpu / mirt:.1f} of R mirt's 15-group fits with guessing.
 """

@@ -1,0 +1,37 @@
+"""One core against two. It needs an otherwise idle machine."""
+
+import subprocess
+import sys
+import time
+
+from against_peers import both_papers
+from large_file import ONE_THREAD
+
+REPLICATIONS = 20
+PROBE = "import numpy as n\na = n.ones((40, 500), 'f')\nfor _ in range(150_000): n.exp((a @ a.T)[:, :30].T @ a * 0)"
+
+
+def machine_speedup():
+    """What two independent NumPy loops gain from the second core: the most that any program can."""
+    walls = []
+    for count in (1, 2):
+        start = time.perf_counter()
+        for process in [subprocess.Popen([sys.executable, "-c", PROBE], env=ONE_THREAD) for _ in range(count)]:
+            process.wait()
+        walls.append(time.perf_counter() - start)
+    return 2 * walls[0] / walls[1]
+
+
+def measure() -> str:
+    (one, one_cpu), (two, two_cpu) = (both_papers(cores, REPLICATIONS) for cores in (1, 2))
+    return f"""## One core against two
+
+Both papers at {REPLICATIONS} replications. Start-up, planning and the reports weigh more here than in a full run.
+
+| Cores | Wall, s | CPU, s | Cores kept busy |
+|--:|--:|--:|--:|
+| 1 | {one:.0f} | {one_cpu:.0f} | {one_cpu / one:.2f} |
+| 2 | {two:.0f} | {two_cpu:.0f} | {two_cpu / two:.2f} |
+
+Two cores give {one / two:.2f} times the speed of one. Two independent NumPy loops get {machine_speedup():.2f} here.
+"""
