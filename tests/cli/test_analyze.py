@@ -54,7 +54,7 @@ def test_the_example_gives_the_promised_files_and_finds_its_three_shifted_items(
     assert set(contents(example)) == {*headers, "report.html", "run.json"}
     for name, header in headers.items():
         assert (example / name).read_text("utf-8-sig").startswith(header)
-    found = items[items.category != "negligible"]
+    found = items[items.flagged & (items.magnitude.abs() > 0.3)]
     assert dict(zip(found["item"], found.group, strict=True)) == {
         "Algebra3": "Spanish",
         "Geometry4": "French",
