@@ -38,6 +38,7 @@ class ScoreTests:
         # The quadratic's gradient where no pair is shifted: from there, any pair can be freed or not.
         self._gradient = self.information.gradient + (self._curved @ self.fitted_shift[..., None])[..., 0]
         self._last: tuple[bytes, Projection, Array, Array] | None = None
+        self._design_effect: Array | None = None
 
     def shifts(self, freed: Array) -> tuple[Array, Array]:
         """The shift of each pair in logits, were it free along with those in `freed`, and its SE."""
@@ -45,6 +46,8 @@ class ScoreTests:
 
     def final(self, freed: Array) -> tuple[Array, Array]:
         """z for the shift and z for the slope, each with a normal tail."""
+        if self._design_effect is not None:
+            self._last = self._design_effect = None
         projection, shift, se = self._solve(freed)
         steeper = self.information.slots(0)
         curved = self.information.matrix @ steeper
@@ -90,7 +93,14 @@ class ScoreTests:
         for part, estimate in zip(influence, estimates, strict=True):
             part[group, :, order[group, column]] = estimate[group, :, column]
 
-        se = self._spread(projection, influence, variance, known) * self._bend
+        # A sandwich costs many projections, and freeing pairs hardly moves its ratio to the model's variance.
+        # So the search keeps the first ratio, and only the final tests get a new one.
+        se = np.sqrt(np.where(known & (variance > 0), variance, np.nan))
+        if self.information.responses.is_survey:
+            if self._design_effect is None:
+                self._design_effect = self._spread(projection, influence, variance, known) / se
+            se *= self._design_effect
+        se *= self._bend
         shift = np.where(np.isfinite(se), projection.values(influence, self._gradient), np.nan)
         self._last = freed.tobytes(), projection, self._mirrored(shift), np.abs(self._mirrored(se))
         return self._last[1:]

@@ -3,24 +3,26 @@
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtrit
 
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.result import NOT_ADMINISTERED, DetectorResult
+from itemdif.magnitude.general import general_magnitudes
+from itemdif.magnitude.paper import paper_magnitudes
 
 
 def mdif(analysis: Analysis, model: Literal["general", "paper"] = "general") -> DetectorResult:
-    """b_F − b_R for each focal group, with a 95% interval. Positive means harder for the focal group."""
-    if model == "paper":
-        from itemdif.magnitude.paper import paper_magnitudes
+    """The shift in difficulty, b_F − b_R, of each item in each focal group, with a 95% interval.
 
-        m = paper_magnitudes(analysis)
-        return DetectorResult.of(
-            "uniform", effect=m.estimate, lower=m.lower, upper=m.upper, first_group=1, failure=m.reason, note=m.reason
-        )
-    s = analysis.shifts()
-    half = stdtrit(s.df, 0.975)[1:, None] * s.se[1:]
-    given = analysis.responses.answered > 0
-    failure = np.where(given[1:] & given[0], "this group cannot be linked", NOT_ADMINISTERED)
-    e = s.estimate[1:]
-    return DetectorResult.of("uniform", effect=e, lower=e - half, upper=e + half, first_group=1, failure=failure)
+    Positive means harder for the focal group. `general` estimates every item but the declared anchors.
+    """
+    if model == "paper":
+        estimate, lower, upper, note = paper_magnitudes(analysis)
+        studied, failure = analysis.anchors().studied, note
+    else:
+        (estimate, lower, upper), note = general_magnitudes(analysis)
+        anchors, given = analysis.declared_anchors, analysis.responses.answered > 0
+        studied = np.ones(analysis.responses.n_items, bool) if anchors is None else ~anchors
+        failure = np.where(given[1:] & given[0], "this group cannot be linked to the reference", NOT_ADMINISTERED)
+    return DetectorResult.of(
+        "uniform", effect=estimate, lower=lower, upper=upper, studied=studied, first_group=1, failure=failure, note=note
+    )

@@ -122,7 +122,7 @@ def _bands(items: pd.DataFrame) -> pd.DataFrame:
     keys, measures = ["irt_model", "band", "model"], ["rmse", "bias", "coverage", "shifted_coverage", "width"]
     items = pd.concat([items, items.assign(band=pd.Categorical(["all"] * len(items), dtype=items["band"].dtype))])
     groups = items.groupby([*keys, "cell", "replication"])[["failed", *measures]].mean().groupby(keys)
-    table = groups.mean().join(groups[measures].sem(), rsuffix="_mc_se")
+    table = groups.mean().join(groups[measures].sem().add_suffix("_mc_se"))
     table["rmse"] **= 0.5
     table["rmse_mc_se"] /= 2 * table["rmse"]
     table.insert(0, "data_sets", groups.size())
