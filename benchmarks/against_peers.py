@@ -83,7 +83,7 @@ def measure() -> str:
         rows, mirt = fits(Path(folder) / "data.csv")
         data_sets = [draw(seed, n_groups=15) for seed in range(20)]
         whole = cpu_seconds(lambda: [replication(each, PAPER_METHODS) for each in data_sets]) / len(data_sets)
-    wall, cpu = both_papers(2, 100)
+    _, cpu = both_papers(2, 100)
     table = "\n".join(rows)
     return f"""## The shared fit beside its peers
 
@@ -102,6 +102,6 @@ data sets. That is 1/{mirt / whole:,.0f} of R mirt's one 15-group fit with guess
 ## Both papers in full
 
 `itemdif run multigroup mdif --cores 2`, in an empty folder, runs 8,000 and 50,400 data sets through every method,
-trains the models, and makes the figures and reports. It takes {wall / 60:.1f} minutes, and {cpu / 60:.1f} of CPU time.
-That is the CPU time of {cpu / mirt:.1f} of R mirt's 15-group fits with guessing.
+trains the models, and makes the figures and reports. It takes {cpu / 60:.1f} minutes of CPU time, which is that of
+{cpu / mirt:.1f} of R mirt's 15-group fits with guessing.
 """

@@ -7,7 +7,7 @@ description: >-
   0.6, and a correlation of 0.4 with ability. Clusters: schools of 20, which hold 20% of the variance of ability and move
   each item's difficulty with a standard deviation of 0.25. Partial credit: 30% of the items score 0, 1 or 2. Where there
   is DIF, one group finds 6 items harder by 0.5.
-seed: 70914
+seed: 70915
 replications: 100
 
 design: multigroup

@@ -92,7 +92,7 @@ def _outside(analysis: Analysis, direct: Interval, ranges: Mapping[str, list[flo
     reasons = {
         "weighted or clustered samples": responses.is_survey,
         "tests linked on all items": analysis.anchor_rule == "none",
-        "partial-credit items": responses.max_scores > 1,
+        "tests with partial-credit items": (responses.max_scores > 1).any(),
         "booklets": either(given.mean(axis=1) < _LEAST_ANSWERED),
         "items that many people were not given": np.minimum(given[1:], given[0]) < _LEAST_ANSWERED,
         f"groups under {fewest}": either(responses.group_sizes < fewest),
