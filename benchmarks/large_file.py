@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -22,20 +21,18 @@ ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 class Cost(NamedTuple):
     cpu_seconds: float
-    wall_seconds: float
     peak_gb: float
 
 
 def cost_of(command: list, status: int = 0) -> Cost:
     """What one process costs on one thread, from its start to its exit."""
-    start = time.perf_counter()
     process = subprocess.Popen(command, env=ONE_THREAD, stdout=subprocess.DEVNULL)
     _, ended, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(ended)
     if process.returncode != status:
         raise subprocess.CalledProcessError(process.returncode, command)
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, peak)
+    return Cost(usage.ru_utime + usage.ru_stime, peak)
 
 
 def analyze_command(*arguments: object) -> list[str]:

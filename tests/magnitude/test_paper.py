@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from matplotlib.text import Text
 
 from itemdif.data import MISSING, Responses
 from itemdif.designs.mdif import mdif
@@ -17,7 +18,7 @@ from itemdif.magnitude.applied import CLASSICAL_EFFECTS, categories, purify, spl
 from itemdif.magnitude.features import FEATURES
 from itemdif.magnitude.paper import paper_magnitudes
 from itemdif.magnitude.store import Model, shipped
-from itemdif.report.figures import figure, svg
+from itemdif.report.figures import figure, png
 from itemdif.report.magnitude_plot import draw_magnitudes
 from itemdif.study.load import load_study
 from itemdif.study.paper_example import TEST
@@ -160,9 +161,10 @@ def test_the_plot_shows_every_item_under_its_own_name():
     with figure(6, 3) as drawing:
         estimate = np.array([0.1, -0.9, np.nan])
         draw_magnitudes(drawing.subplots(), ["$a_b$", "007", "lost"], estimate, estimate - 0.3, estimate + 0.3)
-        page = svg(drawing)
+        png(drawing)
+        texts = [label.get_text() for label in drawing.findobj(Text)]
 
-    assert all(f">{name}<" in page for name in ("$a_b$", "007", "lost"))
+    assert {"$a_b$", "007", "lost"} <= set(texts)
 
 
 def test_purification_singles_out_the_documented_dif_item_of_msatb(shared):

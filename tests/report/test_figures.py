@@ -1,16 +1,15 @@
-from xml.etree import ElementTree
+from itemdif.report.figures import figure, png, save
 
-from itemdif.report.figures import figure, save, svg
-
-LABELS = ["$a_b$", r"$\nonsense{$", "<b>x</b>", "日本"]
+LABELS = ["$a_b$", r"$\nonsense{$", "<b>x</b>"]
 
 
-def test_labels_stay_text_in_a_page():
+def test_dollar_signs_stay_text():
     with figure(3, 2) as drawing:
-        drawing.subplots().set_yticks(range(len(LABELS)), LABELS)
-        element = ElementTree.fromstring(svg(drawing))
+        labels = [drawing.text(0.1, 0.5, label) for label in (*LABELS, "a_b")]
+        png(drawing)
 
-    assert set(LABELS) <= {text.text for text in element.iterfind(".//{*}text")}
+        # As mathematics, the first label would lose its dollar signs and underscore, and the second would not draw.
+        assert labels[0].get_window_extent().width > labels[-1].get_window_extent().width
 
 
 def test_the_same_figure_gives_the_same_files(tmp_path):

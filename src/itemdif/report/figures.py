@@ -1,8 +1,6 @@
-"""The look of every figure, and its ways out: PNG, PDF and inline SVG."""
+"""The look of every figure, and its ways out: PNG and PDF."""
 
 import io
-import re
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -10,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
-from markupsafe import Markup
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
@@ -38,17 +35,6 @@ def png(figure: Figure, dpi: int = 130) -> bytes:
     _lay_out(figure)
     figure.savefig(buffer, format="png", dpi=dpi, metadata={"Software": None})
     return buffer.getvalue()
-
-
-def svg(figure: Figure) -> Markup:
-    """The figure as an element of a page. Its labels stay text, which the reader's browser sets in its own fonts."""
-    buffer = io.StringIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    text = buffer.getvalue()
-    # Matplotlib's one style rule would apply to the whole page; base.html has it for figures alone.
-    return Markup(re.sub(r"<style.*?</style>", "", text[text.index("<svg") :], count=1, flags=re.DOTALL))
 
 
 def save(figure: Figure, stem: Path) -> bytes:
@@ -91,6 +77,4 @@ def _style() -> dict[Any, Any]:
         "legend.frameon": False,
         "figure.autolayout": False,
         "figure.constrained_layout.use": False,
-        "svg.fonttype": "none",
-        "svg.hashsalt": "itemdif",
     }
