@@ -5,6 +5,7 @@ studies:
   - multigroup_extended
   - robustness
   - survey
+  # `general` retrains our magnitude model in about half an hour of CPU time. Run it by name.
 
 # A number here overrides the replications of every study, for a quick look.
 replications:
