@@ -6,7 +6,8 @@ import tempfile
 import tracemalloc
 from pathlib import Path
 
-from large_file import ONE_THREAD, cost_of
+from large_file import ONE_THREAD
+from planning import cost
 from threadpoolctl import threadpool_limits
 from workloads import cpu_seconds, draw, replication
 
@@ -63,7 +64,7 @@ def native_shares(folder):
 def measure() -> str:
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         table = sizes()
-        job = cost_of([sys.executable, "-c", ONE_JOB, folder])
+        _, megabytes = cost("-c", ONE_JOB, folder)
         (blas, numpy, python), samples = native_shares(Path(folder))
     return f"""## Cost against size
 
@@ -74,7 +75,7 @@ data sets, and memory is the peak of the arrays.
 |--:|--:|--:|--:|--:|--:|
 {table}
 
-A whole job of 100 replications with 15 groups peaks at {1000 * job.peak_gb:.0f} MB, interpreter included.
+A whole job of 100 replications with 15 groups peaks at {megabytes:.0f} MB, interpreter included.
 
 Over the study's 80 conditions, {blas:.0%} of a replication is spent in BLAS and LAPACK, {numpy:.0%} in NumPy's other
 compiled loops, such as the E-step's exponentials, and {python:.0%} elsewhere ({samples:,} samples by py-spy).
