@@ -140,6 +140,14 @@ def test_miskeyed_items_leave_the_clean_items_clean(simulate):
     assert (verdicts(replace(responses, scores=scores)) < 0.002).tolist() == [True] * 2 + [False] * 13
 
 
+def test_a_miskeyed_item_is_flagged_when_it_is_the_only_one_studied(simulate):
+    responses = simulate(6, sizes=(3000, 3000))
+    scores = responses.scores.copy()
+    scores[3000:, 0] = 1 - scores[3000:, 0]
+
+    assert verdicts(replace(responses, scores=scores, anchors=np.arange(15) > 0))[0] < 1e-6
+
+
 def test_groups_cannot_be_linked_when_every_item_has_its_own_shift(simulate):
     responses = simulate(7, sizes=(3000, 3000), shifts={(1, i): x for i, x in enumerate(np.linspace(-2, 2, 15))})
 

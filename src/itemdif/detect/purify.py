@@ -54,6 +54,8 @@ def purify(shared: Fit, anchors: Array | None) -> Purified:
             break
         dropped |= worst
         rest = responses.with_scores(np.where(dropped[responses.group], np.int8(MISSING), responses.scores))
+        if not _candidates(rest, anchors).any():
+            break
         again = _free_shifts(fit(Sample(rest), shared.parameters.spec, shared, tolerance=1e-2), anchors)
         # With two groups, the other one has nobody left to be compared with.
         kept = dropped | (dropped.any(axis=0) & np.isnan(again.location))
