@@ -3,7 +3,6 @@
 Needs `Rscript` on the PATH, with TAM (conda-forge: r-tam).
 """
 
-import os
 import resource
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from large_file import ONE_THREAD
 from threadpoolctl import threadpool_limits
 
 from itemdif.designs.mdif import mdif
@@ -24,7 +24,6 @@ from itemdif.study.load import load_study
 HERE = Path(__file__).parent
 CONDITION = Factors(sample_size=1000, n_items=40, studied_share=0.4, impact=1).model_dump()
 DATA_SETS, REPEATS = 11, 20
-ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def beside_r(folder: Path) -> tuple[float, float, np.ndarray]:

@@ -38,6 +38,8 @@ class Analysis:
     ) -> None:
         self.responses, self.seed = responses, seed
         self.declared_anchors = responses.anchors if anchors is None else None
+        # The score test and the general model take every other item, whatever rule picks the anchors.
+        self.undeclared = np.ones(responses.n_items, bool) if self.declared_anchors is None else ~self.declared_anchors
         self._declared_models = responses.models if model is None else None
         self.chosen_by_bic = self._declared_models is None and model in (None, "auto")
         self._model, self.anchor_rule = model, anchors

@@ -5,6 +5,7 @@ from scipy.special import expit, logit
 
 from itemdif.data import MISSING, Array, Responses
 from itemdif.errors import FitError
+from itemdif.stats.patterns import distinct_patterns
 
 _FEWEST_PEOPLE = 20
 """A rarer pattern of missing items is no form of its own."""
@@ -61,13 +62,6 @@ def forms_and_scores(responses: Responses, items: Array) -> tuple[Array, Array]:
             rows = short[start : start + _ROWS]
             total[rows] += _predicted_points(total[rows], given[rows][:, asked], easiness[asked], top[asked])
     return form, total
-
-
-def distinct_patterns(given: Array) -> tuple[Array, Array]:
-    """The distinct rows of a boolean matrix, and the position of each row among them."""
-    packed = np.ascontiguousarray(np.packbits(given, axis=1))
-    _, first, pattern = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
-    return given[first], pattern
 
 
 def _forms_from_patterns(given: Array, group: Array) -> Array:

@@ -9,7 +9,7 @@ from itemdif.data import Array
 from itemdif.irt.fit import Fit
 from itemdif.irt.information import Form, Information
 from itemdif.irt.projection import Influence, Projection
-from itemdif.irt.sandwich import Meat, Sandwich, design_meat, model_meat, sampling_units
+from itemdif.irt.sandwich import SurveyVariance, sampling_units
 from itemdif.stats.saddlepoint import normal_equivalent
 
 # The prior SD of a 1PL item's true slope about the common one. Small samples cannot estimate each slope.
@@ -131,13 +131,12 @@ class ScoreTests:
         return result
 
     @cached_property
-    def _meats(self) -> tuple[Meat, Meat]:
-        return design_meat(self.information), model_meat(self.information)
+    def _survey(self) -> SurveyVariance:
+        return SurveyVariance(self.information)
 
     def _spread(self, projection: Projection, influence: Influence, variance: Array, known: Array) -> Array:
         if self.information.responses.is_survey:
-            # An item that few people get right has a sandwich variance near 0 just when its score is extreme.
-            variance = np.maximum(*(Sandwich(projection, meat).variance(influence) for meat in self._meats))
+            variance = self._survey.of(projection, influence)
         return np.sqrt(np.where(known & (variance > 0), variance, np.nan))
 
     def _student(self, t: Array) -> Array:

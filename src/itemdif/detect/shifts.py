@@ -9,7 +9,7 @@ from itemdif.irt.fit import Fit, fit
 from itemdif.irt.information import Information
 from itemdif.irt.parameters import FitSpec
 from itemdif.irt.projection import Projection
-from itemdif.irt.sandwich import Sandwich, design_meat, model_meat, sampling_units
+from itemdif.irt.sandwich import SurveyVariance, sampling_units
 
 
 class Shifts(NamedTuple):
@@ -69,8 +69,7 @@ def linked_shifts(shared: Fit, links: Array) -> Shifts:
     influence, variance = projection.estimates(functions @ contrast, of_shared @ contrast)
     df = np.full(n_groups, np.inf)
     if responses.is_survey:
-        meats = design_meat(information), model_meat(information)
-        variance = np.maximum(*(Sandwich(projection, meat).variance(influence) for meat in meats))
+        variance = SurveyVariance(information).of(projection, influence)
         units = sampling_units(information)
         df = np.maximum(np.minimum(units, units[0]) - 1.0, 1)
     known &= variance > 0

@@ -8,6 +8,7 @@ import numpy as np
 
 from itemdif.data import MISSING, Array, Responses
 from itemdif.irt.items import Curves
+from itemdif.stats.patterns import distinct_patterns
 
 # A block's posterior should stay in the processor's cache.
 _LARGEST_BLOCK = 1500
@@ -52,9 +53,8 @@ class Sample:
             people = np.flatnonzero(responses.group == g)
             parts = [people]
             if (responses.answered[g] < len(people)).any():
-                packed = np.packbits(responses.scores[people] != MISSING, axis=1)
-                keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}")[:, 0]
-                _, pattern, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+                _, pattern = distinct_patterns(responses.scores[people] != MISSING)
+                sizes = np.bincount(pattern)
                 booklets = np.split(people[np.argsort(pattern, kind="stable")], np.cumsum(sizes)[:-1])
                 rare = [booklet for booklet in booklets if len(booklet) < _SMALLEST_BOOKLET]
                 parts = [booklet for booklet in booklets if len(booklet) >= _SMALLEST_BOOKLET]

@@ -61,7 +61,7 @@ def design_meat(information: Information) -> Meat:
     return Meat(within, spanning)
 
 
-def model_meat(information: Information) -> Meat:
+def _model_meat(information: Information) -> Meat:
     """What the model expects under unequal weights alone (Kish, 1965)."""
     return Meat(information.matrix * _weighting(information)[:, None, None])
 
@@ -69,6 +69,20 @@ def model_meat(information: Information) -> Meat:
 def _weighting(information: Information) -> Array:
     responses = information.responses
     return np.bincount(responses.group, responses.unit_weights**2) / information.fit.sample.group_weights
+
+
+class SurveyVariance:
+    """The larger of the design's variance and the model's under the same weights.
+
+    An item that few people get right has a design-based variance near 0 just when its score is extreme.
+    """
+
+    def __init__(self, information: Information) -> None:
+        self._meats = design_meat(information), _model_meat(information)
+
+    def of(self, projection: Projection, influence: Influence) -> Array:
+        """(groups, statistics)"""
+        return np.maximum(*(Sandwich(projection, meat).variance(influence) for meat in self._meats))
 
 
 class Sandwich:

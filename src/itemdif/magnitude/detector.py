@@ -20,8 +20,7 @@ def mdif(analysis: Analysis, model: Literal["general", "paper"] = "general") -> 
         studied, failure = analysis.anchors().studied, note
     else:
         (estimate, lower, upper), note = general_magnitudes(analysis)
-        anchors, given = analysis.declared_anchors, analysis.responses.answered > 0
-        studied = np.ones(analysis.responses.n_items, bool) if anchors is None else ~anchors
+        studied, given = analysis.undeclared, analysis.responses.answered > 0
         failure = np.where(given[1:] & given[0], "this group cannot be linked to the reference", NOT_ADMINISTERED)
     return DetectorResult.of(
         "uniform", effect=estimate, lower=lower, upper=upper, studied=studied, first_group=1, failure=failure, note=note

@@ -29,8 +29,7 @@ _LOG_SD_SPREAD = 0.2
 
 def general_features(analysis: Analysis) -> dict[str, Array]:
     """A row for each focal group and each item that is not a declared anchor. A row that failed holds NaN."""
-    responses, anchors = analysis.responses, analysis.declared_anchors
-    studied = np.ones(responses.n_items, bool) if anchors is None else ~anchors
+    responses, studied = analysis.responses, analysis.undeclared
     table = {name: np.full(responses.answered.shape, np.nan) for name in _COLUMNS}
     try:
         shifts = analysis.shifts()

@@ -84,7 +84,7 @@ def _fitted(rows: Rows) -> Rows:
 
 
 def _data_sets(rows: Rows) -> Array:
-    return np.cumsum(np.diff(rows["cell"], prepend=-1) | np.diff(rows["replication"], prepend=-1) != 0) - 1
+    return np.cumsum(magnitude_tables.starts_data_set(rows)) - 1
 
 
 def _weights(rows: Rows) -> Array:

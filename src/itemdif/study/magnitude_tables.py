@@ -9,11 +9,16 @@ from itemdif.study.plan import Study
 from itemdif.study.rows import Rows
 
 
+def starts_data_set(rows: Rows) -> Array:
+    """True on the first row of each cell's replication."""
+    return (np.diff(rows["cell"], prepend=-1) | np.diff(rows["replication"], prepend=-1)) != 0
+
+
 def replication_totals(rows: Rows, estimate: Array, lower: Array, upper: Array) -> pd.DataFrame:
     """One model's sums over the items of each data set. An item without an estimate counts as failed."""
     truth, known = rows["b_shift"], ~np.isnan(estimate)
     error = np.where(known, estimate - truth, 0)
-    first = np.flatnonzero(np.diff(rows["cell"], prepend=-1) | np.diff(rows["replication"], prepend=-1))
+    first = np.flatnonzero(starts_data_set(rows))
     sums = {
         "items": known,
         "failed": ~known,

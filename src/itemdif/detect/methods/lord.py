@@ -4,10 +4,10 @@ import numpy as np
 
 from itemdif.data import MISSING, Array, Responses
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.booklets import distinct_patterns
 from itemdif.detect.reasons import SURVEY, failures
 from itemdif.detect.result import DetectorResult
 from itemdif.irt.rasch import RaschCounts, RaschFit, fit_rasch
+from itemdif.stats.patterns import distinct_patterns
 
 _NO_ESTIMATE = "a group answered this item alike, or the two groups share no anchor with a finite difficulty"
 

@@ -25,7 +25,7 @@ def score(analysis: Analysis) -> DetectorResult:
     them. `effect` is the z: positive where the item is harder, or steeper, for that group than for the others.
     """
     responses, purified = analysis.responses, analysis.purified()
-    studied = None if analysis.declared_anchors is None else ~analysis.declared_anchors
+    studied = analysis.undeclared
     location, slope = purified.location, purified.slope
     # Two groups give one test, seen from either side.
     repeats = np.where((responses.answered > 0).sum(axis=0) == 2, 2, 1)
