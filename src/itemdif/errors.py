@@ -1,5 +1,8 @@
 """The errors that itemdif raises on purpose. Any other exception is a bug."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
 
 class InputError(ValueError):
     """Something that the user gave is wrong. The message says where, what, and how to mend it."""
@@ -17,3 +20,11 @@ class ConfigError(InputError):
 
 class FitError(RuntimeError):
     """These data cannot support a model. Studies count such failures, and reports give the reason."""
+
+
+def hint(name: object, known: Iterable[str]) -> str:
+    """A sentence for an error message: the known name that is nearest to `name`, or else all of them."""
+    choices = {choice.lower(): choice for choice in known}
+    if near := get_close_matches(str(name).lower(), choices, n=1):
+        return f"Did you mean {choices[near[0]]!r}?"
+    return f"The choices are {', '.join(choices.values())}." if choices else "There are none to choose from."

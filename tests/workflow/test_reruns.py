@@ -2,7 +2,7 @@ import shutil
 
 import pandas as pd
 
-from itemdif.study.plugins import PACKAGE
+from itemdif.plugins import PACKAGE
 
 
 def mean_rate(folder, method):

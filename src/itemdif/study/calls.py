@@ -1,7 +1,6 @@
 """Checks the functions that a study file names, and their options, before any job starts."""
 
 import inspect
-import traceback
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,32 +8,20 @@ from typing import Any, get_type_hints
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
-from itemdif.errors import ConfigError
-from itemdif.study.plugins import Function, Kind, built_in
-from itemdif.study.problems import hint
+from itemdif.errors import ConfigError, hint
+from itemdif.plugins import Function, names_a_file, user_function
+from itemdif.study.built_in import Kind, built_in
 from itemdif.study.project import find_file
 from itemdif.study.run import Call
 
 
 def find_function(name: str, kind: Kind, beside: Path) -> Function:
-    file, _, attribute = name.rpartition(":")
-    if not file.endswith(".py"):
-        known = built_in(kind)
-        if name not in known:
-            raise ConfigError(f"no built-in {kind} is named {name!r}. {hint(name, known)} Or write file.py:function.")
-        return known[name]
-    path = find_file(file, beside)
-    function = Function(path, attribute, path.read_bytes())
-    try:
-        module = function.source()
-    except Exception as error:
-        lines = [at.lineno for at in traceback.extract_tb(error.__traceback__) if at.filename == str(path)]
-        where = f"{file}, line {lines[-1]}," if lines else file
-        raise ConfigError(f"{where} fails on import with {type(error).__name__}: {error}") from None
-    if not callable(getattr(module, attribute, None)):
-        own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
-        raise ConfigError(f"{file} has no function {attribute!r}. {hint(attribute, own)}")
-    return function
+    if names_a_file(name):
+        return user_function(name, lambda file: find_file(file, beside))
+    known = built_in(kind)
+    if name not in known:
+        raise ConfigError(f"no built-in {kind} is named {name!r}. {hint(name, known)} Or write file.py:function.")
+    return known[name]
 
 
 def checked_call(name: str, options: Mapping[str, Any], kind: Kind, beside: Path) -> Call:

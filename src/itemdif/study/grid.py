@@ -7,8 +7,8 @@ from itertools import combinations, product
 from pathlib import PurePath
 from typing import Any
 
+from itemdif.errors import hint
 from itemdif.study.config import Grid
-from itemdif.study.problems import hint
 
 Label = str | int | float | bool
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from itemdif.study.plugins import PACKAGE
+from itemdif.plugins import PACKAGE
 
 
 def key_of(*parts: Any) -> str:

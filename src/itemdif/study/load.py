@@ -11,15 +11,15 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from itemdif.detect.decide import Rule
-from itemdif.errors import ConfigError, InputError
+from itemdif.errors import ConfigError, InputError, hint
 from itemdif.reading.table import read_table
 from itemdif.study import config
+from itemdif.study.built_in import Kind, factors_of
 from itemdif.study.calls import checked_call, find_function
 from itemdif.study.grid import Level, describe, expand, is_table
 from itemdif.study.keys import code_key, key_of
 from itemdif.study.plan import Cell, Study
-from itemdif.study.plugins import Kind, factors_of
-from itemdif.study.problems import checked, hint, problems_of
+from itemdif.study.problems import checked, problems_of
 from itemdif.study.project import find_file
 from itemdif.study.run import Call, Suite
 from itemdif.study.yaml_file import read_yaml

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from itemdif.data import Condition
 from itemdif.detect.decide import Rule
+from itemdif.plugins import Function
 from itemdif.study.config import StudySettings
 from itemdif.study.grid import Label, describe
-from itemdif.study.plugins import Function
 from itemdif.study.project import find_file
 from itemdif.study.rows import Rows, read_rows
 from itemdif.study.run import Job, Suite

@@ -1,12 +1,11 @@
 """Turns pydantic's errors into lines that name the key and say how to mend it."""
 
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
+from collections.abc import Iterator
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from itemdif.errors import ConfigError
+from itemdif.errors import ConfigError, hint
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -16,13 +15,6 @@ def checked(given: object, model: type[Settings], source: str) -> Settings:
         return model.model_validate(given)
     except ValidationError as error:
         raise ConfigError.listing(source, list(problems_of(error, model))) from None
-
-
-def hint(name: object, known: Iterable[str]) -> str:
-    choices = {choice.lower(): choice for choice in known}
-    if near := get_close_matches(str(name).lower(), choices, n=1):
-        return f"Did you mean {choices[near[0]]!r}?"
-    return f"The choices are {', '.join(choices.values())}." if choices else "There are none to choose from."
 
 
 def problems_of(error: ValidationError, model: type[BaseModel]) -> Iterator[str]:

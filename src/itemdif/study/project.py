@@ -3,9 +3,8 @@
 import shutil
 from pathlib import Path
 
-from itemdif.errors import ConfigError, InputError
-from itemdif.study.plugins import PACKAGE
-from itemdif.study.problems import hint
+from itemdif.errors import ConfigError, InputError, hint
+from itemdif.plugins import PACKAGE
 
 # A wheel carries the project inside the package. An editable install finds it in the checkout.
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]

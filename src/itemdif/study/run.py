@@ -10,7 +10,7 @@ import numpy as np
 from itemdif.data import Condition, Responses, Truth
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.result import DetectorResult
-from itemdif.study.plugins import Function
+from itemdif.plugins import Function
 from itemdif.study.rows import Rows, join, write_rows
 
 if TYPE_CHECKING:

@@ -6,8 +6,9 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import models_json_schema
 
+from itemdif.plugins import Function
+from itemdif.study.built_in import built_in, factors_of
 from itemdif.study.config import StudySettings
-from itemdif.study.plugins import Function, built_in, factors_of
 from itemdif.study.problems import models_in
 
 Schema = dict[str, Any]
