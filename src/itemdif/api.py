@@ -4,7 +4,7 @@ import hashlib
 import platform
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -12,7 +12,6 @@ from typing import Any
 
 import pandas as pd
 
-from itemdif.reading.layout import entries
 from itemdif.report.analysis import analysis_report
 from itemdif.report.analysis_text import headline
 from itemdif.review.findings import Findings, Progress, review
@@ -21,7 +20,6 @@ from itemdif.review.settings import Settings
 from itemdif.spreadsheet import write_csv
 
 _PACKAGES = ("itemdif", "numpy", "scipy", "pandas", "xgboost", "xgboost-cpu")
-_LISTS = ("groups", "exclude_groups", "items", "exclude", "omitted", "missing", "anchors")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,8 +49,7 @@ class Result(Findings):
         return " ".join([f"itemdif.Result: {headline(self)}", *self.warnings])
 
     def _record(self) -> dict[str, Any]:
-        settings = {field.name: getattr(self.settings, field.name) for field in fields(self.settings)}
-        settings |= {name: entries(settings[name]) for name in _LISTS if not isinstance(settings[name], str | None)}
+        settings = self.settings.model_dump(mode="json")
         versions = {"python": platform.python_version()}
         for package in _PACKAGES:
             with suppress(PackageNotFoundError):
@@ -74,15 +71,19 @@ class Result(Findings):
         }
 
 
-def analyze(data: str | Path | pd.DataFrame, group: str, *, progress: Progress | None = None, **options: Any) -> Result:
+def analyze(
+    data: str | Path | pd.DataFrame,
+    group: str | list[str] | None = None,
+    *,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Result:
     """Test every item of a response file for DIF between the groups in the column `group`.
 
-    `options` are those of `itemdif analyze`, with underscores: reference, groups, exclude_groups, items, exclude,
-    omitted, missing, max_score, weights, cluster, booklet, encoding, sheet, anchors, methods, model, rmsd_cutoff,
-    magnitude_model, cut_points, alpha, adjust, split_half and seed. A list may be a Python list or one text with
-    commas. `progress` is called with the name of each step. Bad input raises `itemdif.InputError`.
+    `progress` is called with the name of each step. Bad input raises `itemdif.InputError`. The `options` are those of
+    `itemdif analyze`, with underscores. A list may be a Python list or one text with commas.
     """
-    settings = Settings.checked(group=group, **options)
+    settings = Settings(group=group, **options)
     data = Path(data).expanduser() if isinstance(data, str) else data
     findings = review(data, settings, progress or (lambda step: None))
     if isinstance(data, Path):
@@ -92,6 +93,9 @@ def analyze(data: str | Path | pd.DataFrame, group: str, *, progress: Progress |
         parts = (responses.scores, responses.group, responses.unit_weights)
         sha256 = hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()
     return Result(**vars(findings), sha256=sha256)
+
+
+analyze.__doc__ = "\n    ".join([analyze.__doc__ or "", *(f"{n}: {flag.help}" for n, flag in Settings.flags().items())])
 
 
 def output_names(settings: Settings) -> list[str]:

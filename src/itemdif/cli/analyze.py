@@ -7,10 +7,11 @@ from rich.box import SIMPLE_HEAD
 from rich.table import Table
 
 from itemdif.api import Result, analyze, output_names
-from itemdif.cli.file_options import Joined, add_file_options, plain_console, showing_progress
+from itemdif.cli.file_options import add_file_options, add_options, plain_console, showing_progress
+from itemdif.reading.layout import Layout
 from itemdif.report.analysis_text import headline, left_out, model_text, p_text, people, signed, size_text
 from itemdif.review.folder import check_folder
-from itemdif.review.settings import METHODS, Settings
+from itemdif.review.settings import Settings
 
 _ROWS = 12
 _COLOURS = {"large": "bold red", "moderate": "yellow"}
@@ -19,28 +20,13 @@ _COLOURS = {"large": "bold red", "moderate": "yellow"}
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the report and tables")
     add_file_options(parser)
-    add = parser.add_argument_group("the analysis").add_argument
-    add(
-        "--anchors",
-        action=Joined,
-        metavar="A,B,FIRST:LAST",
-        help="items known to be fair; or auto (default), wald2, or none to match on the total score",
-    )
-    add("--methods", action=Joined, metavar="A,B", help=f"run only these, among {', '.join(METHODS)}")
-    add("--model", metavar="NAME", help="of the 0/1 items: 1pl, 2pl, 3pl, or auto to choose by BIC (default)")
-    add("--rmsd-cutoff", metavar="RULE", help="simulated (default), predicted, or a number")
-    add("--magnitude-model", metavar="NAME", help="general (default) or paper")
-    add("--cut-points", metavar="LOW,HIGH", help="the sizes from which DIF is moderate and large (default: 0.4,0.8)")
-    add("--alpha", metavar="P", help="the chance of flagging a fair item (default: 0.05)")
-    add("--adjust", metavar="RULE", help="none (default), or holm to hold alpha over the whole test")
-    add("--split-half", action="store_true", help="add the split-half reliability of the effect sizes")
-    add("--seed", type=int, metavar="N", help="of the simulated cutoffs and the splits (default: 0)")
+    add_options(parser, "the analysis", [name for name in Settings.model_fields if name not in Layout.model_fields])
 
 
 def run(args: argparse.Namespace) -> int:
     options = vars(args).copy()
     file, folder = options.pop("file"), options.pop("out")
-    check_folder(folder, output_names(Settings.checked(**options)))
+    check_folder(folder, output_names(Settings(**options)))
     with showing_progress() as progress:
         result = analyze(file, progress=progress, **options)
         progress("Writing the report")

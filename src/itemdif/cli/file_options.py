@@ -3,14 +3,18 @@
 import argparse
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from itemdif.api import example_path
+from itemdif.reading.layout import Layout
+from itemdif.reading.options import flag_name
+from itemdif.review.settings import Settings
 
 _QUIET_SECONDS = 5
 """A log gets a line for each step only once the work has taken this long."""
@@ -23,24 +27,19 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="CSV, TSV, Excel, SPSS .sav or Parquet, with a row for each person; or `example`, with --group language",
     )
-    add = parser.add_argument_group("the file").add_argument
-    add("--group", required=True, metavar="COLUMN", help="the column that holds each person's group")
-    add("--reference", metavar="LABEL", help="the group that others are set against (default: the largest)")
-    for option, metavar, meaning in (
-        ("--groups", "A,B", "compare only these groups"),
-        ("--exclude-groups", "A,B", "leave these groups out"),
-        ("--items", "A,B,FIRST:LAST", "the item columns (default: those that plainly are items)"),
-        ("--exclude", "A,B", "columns that are not items"),
-        ("--omitted", "CODE,...", "codes for an answer left out, which is scored wrong; `empty` is an empty cell"),
-        ("--missing", "CODE,...", "codes for an item not administered, like an empty cell"),
-    ):
-        add(option, action=Joined, metavar=metavar, help=meaning)
-    add("--max-score", type=int, metavar="N", help="the highest code that is a score, where the file leaves it unclear")
-    add("--weights", metavar="COLUMN", help="sampling weights")
-    add("--cluster", metavar="COLUMN", help="sampling units, such as schools")
-    add("--booklet", metavar="COLUMN", help="test forms (default: found from the pattern of empty cells)")
-    add("--encoding", metavar="NAME", help="of a text file that is not UTF-8, such as cp1252")
-    add("--sheet", metavar="NAME", help="of a workbook with several tables")
+    add_options(parser, "the file", Layout.model_fields)
+
+
+def add_options(parser: argparse.ArgumentParser, title: str, names: Iterable[str]) -> None:
+    """A section of options, as `Settings` declares them. It checks their values too, so here they are text."""
+    section, flags = parser.add_argument_group(title), Settings.flags()
+    for name in names:
+        flag = flags[name]
+        if flag.given == "switch":
+            section.add_argument(flag_name(name), action="store_true", help=flag.help)
+        else:
+            action: Any = {"once": "store", "joined": Joined, "repeated": "append"}[flag.given]
+            section.add_argument(flag_name(name), action=action, metavar=flag.metavar, help=flag.help)
 
 
 class Joined(argparse.Action):

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from itemdif.cli.file_options import add_file_options, plain_console, showing_progress
+from itemdif.cli.file_options import add_file_options, add_options, plain_console, showing_progress
 from itemdif.errors import InputError
 from itemdif.reading.sample import read_responses
 from itemdif.report.analysis_text import left_out, people
@@ -21,15 +21,14 @@ from itemdif.study.load import load_study
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="STUDY.yaml", help="the study file to write")
-    parser.add_argument("--model", metavar="NAME", help="of the 0/1 items: 1pl, 2pl, 3pl, or auto (default)")
-    parser.add_argument("--seed", type=int, metavar="N", help="of the study (default: 0)")
     add_file_options(parser)
+    add_options(parser, "the study", ["model", "seed"])
 
 
 def run(args: argparse.Namespace) -> int:
     options = vars(args).copy()
     file, path = options.pop("file"), options.pop("out")
-    settings = Settings.checked(**options)
+    settings = Settings(**options)
     _check_target(path)
     with showing_progress() as progress:
         progress("Reading the responses")

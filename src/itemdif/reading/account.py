@@ -24,6 +24,8 @@ class Account:
     people_left_out: dict[str, int] = field(default_factory=dict)
     weak_items: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    variable: str = ""
+    """The name of the column that gives the groups."""
 
 
 def set_aside(

@@ -3,13 +3,12 @@
 import csv
 import shlex
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Annotated, Self
 
-from itemdif.reading.cells import did_you_mean, listed, position_of, text_of
+from pydantic import BeforeValidator, ValidationInfo, field_serializer, field_validator, model_validator
 
-Names: TypeAlias = str | int | float | Iterable[str | int | float] | None
-"""A list, or one text with commas between its entries."""
+from itemdif.reading.cells import did_you_mean, key_of, listed, position_of, text_of
+from itemdif.reading.options import Flag, Name, Names, Options, flag_name, number, texts_of
 
 MAX_BYTES = 4 * 2**30
 MAX_GROUPS = 200
@@ -21,32 +20,69 @@ MIN_GROUP_SIZE = 20
 MIN_CLUSTERS = 5
 
 
-@dataclass(frozen=True, kw_only=True)
-class Layout:
-    """Which column is what, and what the codes mean. The fields are the command's options."""
+class Layout(Options):
+    """Which column is what, and what the codes mean."""
 
-    group: str
-    reference: str | int | None = None
-    groups: Names = None
-    exclude_groups: Names = None
-    items: Names = None
-    exclude: Names = None
-    omitted: Names = None
-    missing: Names = None
-    max_score: int | None = None
-    weights: str | None = None
-    cluster: str | None = None
-    booklet: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
+    group: Annotated[
+        tuple[str, ...],
+        BeforeValidator(texts_of),
+        Flag("COLUMN", "the column that holds each person's group", "repeated"),
+    ] = ()
+    reference: Annotated[Name, Flag("LABEL", "the group that others are set against (default: the largest)")] = None
+    groups: Annotated[Names, Flag("A,B", "compare only these groups", "joined")] = None
+    exclude_groups: Annotated[Names, Flag("A,B", "leave these groups out", "joined")] = None
+    items: Annotated[
+        Names, Flag("A,B,FIRST:LAST", "the item columns (default: those that plainly are items)", "joined")
+    ] = None
+    exclude: Annotated[Names, Flag("A,B", "columns that are not items", "joined")] = None
+    omitted: Annotated[
+        Names,
+        Flag("CODE,...", "codes for an answer left out, which is scored wrong; `empty` is an empty cell", "joined"),
+    ] = None
+    missing: Annotated[Names, Flag("CODE,...", "codes for an item not administered, like an empty cell", "joined")] = (
+        None
+    )
+    max_score: Annotated[
+        int | None,
+        number(f"a whole number from 1 to {MAX_SCORE}", lambda value: value in range(1, MAX_SCORE + 1)),
+        Flag("N", "the highest code that is a score, where the file leaves it unclear"),
+    ] = None
+    weights: Annotated[Name, Flag("COLUMN", "sampling weights")] = None
+    cluster: Annotated[Name, Flag("COLUMN", "sampling units, such as schools")] = None
+    booklet: Annotated[Name, Flag("COLUMN", "test forms (default: found from the pattern of empty cells)")] = None
+    encoding: Annotated[Name, Flag("NAME", "of a text file that is not UTF-8, such as cp1252")] = None
+    sheet: Annotated[Name, Flag("NAME", "of a workbook with several tables")] = None
+
+    @field_validator("items", "groups")
+    @classmethod
+    def _is_not_empty(cls, value: Names, info: ValidationInfo) -> Names:
+        if not entries(value):
+            raise ValueError(f"{flag_name(info.field_name)} is empty. Give it a value, or leave it out.")
+        return value
+
+    @model_validator(mode="after")
+    def _options_agree(self) -> Self:
+        if not self.group:
+            raise ValueError("--group must name the column that holds each person's group.")
+        if len(self.group) > 1:
+            raise ValueError(f"--group is given {len(self.group)} times. Review one column in each run.")
+        if self.omitted == "":
+            raise ValueError("--omitted names no code. To score empty cells as wrong, write --omitted empty")
+        if both := set(map(key_of, entries(self.omitted))) & set(map(key_of, entries(self.missing))):
+            raise ValueError(f"{listed(sorted(both))} is in both --omitted and --missing. Give each code one meaning.")
+        return self
+
+    @field_serializer("group")
+    def _one_group_is_a_name(self, group: tuple[str, ...]) -> str | tuple[str, ...]:
+        return group[0] if len(group) == 1 else group
 
 
-def entries(value: Names, known: Sequence[str] = ()) -> list[str]:
+def entries(value: object, known: Sequence[str] = ()) -> list[str]:
     """The entries of a list option. A known name may hold commas; so may any entry in double quotes."""
     if value is None:
         return []
     if not isinstance(value, str):
-        return [text_of(entry) for entry in (value if isinstance(value, Iterable) else [value])]
+        return list(texts_of(value))
     parts = next(csv.reader([text_of(value)], skipinitialspace=True), [])
     found = []
     while parts:

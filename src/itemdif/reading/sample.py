@@ -10,13 +10,12 @@ from scipy.sparse.csgraph import connected_components
 from itemdif.data import Array, Responses
 from itemdif.errors import InputError
 from itemdif.reading.account import Account, close_gaps, group_order, set_aside
-from itemdif.reading.cells import Column, Table, is_blank, key_of, listed, text_of
+from itemdif.reading.cells import Column, Table, is_blank, listed, text_of
 from itemdif.reading.groups import NONE, chosen_groups, doubtful_na, labels_of, merged_notes, too_many_groups
 from itemdif.reading.items import ItemChoice, choose_items
 from itemdif.reading.layout import (
     MAX_BYTES,
     MAX_CELLS,
-    MAX_SCORE,
     MIN_ITEMS,
     Layout,
     entries,
@@ -34,7 +33,6 @@ _WEIGHT_NAME = re.compile(r"weight|wgt|^w_|^wt$", re.IGNORECASE)
 
 def read_responses(data: "str | Path | pd.DataFrame", layout: Layout) -> tuple[Responses, Account]:
     """The responses that can be analyzed. Raises InputError with all the problems found."""
-    _check_codes(layout)
     table = _table(data, layout)
     roles = _roles(table, layout)
     problems: list[str] = []
@@ -59,6 +57,7 @@ def read_responses(data: "str | Path | pd.DataFrame", layout: Layout) -> tuple[R
         raise InputError.listing(table.source, problems)
 
     account = Account(table.source, len(table.rows), tuple(item.name for item in choice.items), choice.left_out)
+    account.variable = roles["--group"].name
     account.notes += merged_notes(labels) + _coding_notes(choice, layout)
     scores = np.empty((len(table.rows), len(choice.items)), np.int8)
     for at, item in enumerate(choice.items):
@@ -82,21 +81,12 @@ def read_responses(data: "str | Path | pd.DataFrame", layout: Layout) -> tuple[R
     return responses, account
 
 
-def _check_codes(layout: Layout) -> None:
-    if both := {key_of(code) for code in entries(layout.omitted)} & {key_of(code) for code in entries(layout.missing)}:
-        raise InputError(f"{listed(sorted(both))} is in both --omitted and --missing. Give each code one meaning.")
-    if layout.omitted == "":
-        raise InputError("--omitted names no code. To score empty cells as wrong, write --omitted empty")
-    if layout.max_score is not None and layout.max_score not in range(1, MAX_SCORE + 1):
-        raise InputError(f"--max-score must be a whole number from 1 to {MAX_SCORE}, not {layout.max_score}.")
-
-
 def _table(data: "str | Path | pd.DataFrame", layout: Layout) -> Table:
     if hasattr(data, "columns") and hasattr(data, "index"):
         return frame_table(data)  # type: ignore[arg-type]
     if not isinstance(data, str | Path):
         raise InputError(f"The responses must be a pandas DataFrame or the path of a file, not {type(data).__name__}.")
-    path, group = Path(data), text_of(layout.group)
+    path, group = Path(data), layout.group[0]
     size = path.stat().st_size if path.is_file() else 0
     if size > MAX_BYTES:
         raise InputError(
@@ -114,7 +104,8 @@ def _roles(table: Table, layout: Layout) -> dict[str, Column]:
     roles: dict[str, Column] = {}
     problems = []
     for option in ("--group", "--weights", "--cluster", "--booklet"):
-        if (name := getattr(layout, option[2:])) is None and option != "--group":
+        name = layout.group[0] if option == "--group" else getattr(layout, option[2:])
+        if name is None:
             continue
         if (column := table.find(text_of(name))) is None:
             problems.append(no_such(option, "column", name, table.names))

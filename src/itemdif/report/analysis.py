@@ -24,7 +24,7 @@ def analysis_report(findings: Findings, version: str) -> str:
     reasons = Counter(row["reason"] for row in ranked if row["status"] == "ok")
     return render(
         "analysis.html",
-        title=f"Item fairness review by {settings.group}",
+        title=f"Item fairness review by {settings.group[0]}",
         findings=findings,
         responses=responses,
         settings=settings,

@@ -108,7 +108,7 @@ def review(data: Any, settings: Settings, progress: Progress) -> Findings:
 def spoken_names(responses: Responses, settings: Settings) -> list[str]:
     """The groups as a sentence calls them. A bare code needs its column: "Gender 1"."""
     coded = np.isfinite(numbers_of(responses.groups)).all()
-    return [f"{settings.group} {name}" if coded else name for name in responses.groups]
+    return [f"{settings.group[0]} {name}" if coded else name for name in responses.groups]
 
 
 def _warnings(analysis: Analysis, deciding: Evidence, found: list[Verdict], anchors: Anchors | None) -> list[str]:

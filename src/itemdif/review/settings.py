@@ -1,94 +1,119 @@
 """The options of an analysis, checked before the file is opened."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
-from numbers import Integral
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import field_validator
 
 from itemdif.data import Responses
 from itemdif.errors import InputError
 from itemdif.reading.account import Account
-from itemdif.reading.cells import did_you_mean, listed, numbers_of, text_of
-from itemdif.reading.layout import Layout, Names, entries, select
+from itemdif.reading.cells import listed, text_of
+from itemdif.reading.layout import Layout, entries, select
+from itemdif.reading.options import ANY_CASE, Flag, Names, not_among, number, number_of
 
 METHODS = ("score", "rmsd", "wald", "glr", "gmh", "mh", "standardization", "logistic", "lord", "mdif")
 ANCHOR_RULES = ("auto", "none", "wald2")
-CHOICES = {
-    "model": ("auto", "1pl", "2pl", "3pl"),
-    "magnitude_model": ("general", "paper"),
-    "adjust": ("none", "holm"),
-}
+MAGNITUDE_MODELS = ("direct", "general", "paper")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Settings(Layout):
-    """The options of `itemdif analyze`. `checked` gives each one form."""
+    """The options of `itemdif analyze`: those of the file, and these."""
 
-    anchors: Names = "auto"
-    methods: Any = METHODS
-    model: str = "auto"
-    rmsd_cutoff: Any = "simulated"
-    magnitude_model: str = "general"
-    cut_points: Any = (0.4, 0.8)
-    alpha: float = 0.05
-    adjust: str = "none"
-    split_half: bool = False
-    seed: int = 0
-
-    @classmethod
-    def checked(cls, **options: Any) -> "Settings":
-        """Settings from options as people type them, where None means the default."""
-        known = [field.name for field in fields(cls)]
-        problems = [f'There is no option "{name}".{did_you_mean(name, known)}' for name in options if name not in known]
-        if options.get("group") is None:
-            problems.append("--group must name the column that holds each person's group.")
-        if not problems:
-            given = cls(**{name: value for name, value in options.items() if value is not None})
-            cutoff = text_of(given.rmsd_cutoff).lower()
-            methods = [name.lower() for name in entries(given.methods)]
-            anchors = entries(given.anchors)
-            settings = replace(
-                given,
-                methods=(*(name for name in METHODS if name in methods), *(n for n in methods if n not in METHODS)),
-                anchors=anchors[0].lower()
-                if len(anchors) == 1 and anchors[0].lower() in ANCHOR_RULES
-                else given.anchors,
-                rmsd_cutoff=cutoff if cutoff in ("simulated", "predicted") else _number(cutoff),
-                cut_points=tuple(map(_number, entries(given.cut_points))),
-                alpha=_number(given.alpha),
-                **{name: text_of(getattr(given, name)).lower() for name in CHOICES},  # type: ignore[arg-type]
-            )
-            problems = list(settings._problems(given))
-        if problems:
-            raise InputError(problems[0]) if len(problems) == 1 else InputError.listing("The command", problems)
-        return settings
+    anchors: Annotated[
+        Names,
+        Flag("A,B,FIRST:LAST", "items known to be fair; or auto, wald2, or none to match on the total score", "joined"),
+    ] = "auto"
+    methods: Annotated[tuple[str, ...], Flag("A,B", "the methods to run", "joined")] = METHODS
+    model: Annotated[
+        Literal["auto", "1pl", "2pl", "3pl"], ANY_CASE, Flag(None, "of the 0/1 items; auto chooses by BIC")
+    ] = "auto"
+    ordinal_model: Annotated[
+        Literal["auto", "graded", "gpcm"], ANY_CASE, Flag(None, "of the items with more than two scores")
+    ] = "auto"
+    rmsd_cutoff: Annotated[Any, Flag("RULE", "simulated, predicted, or a number")] = "simulated"
+    magnitude_model: Annotated[str, Flag("NAME", "direct, general, paper, or the folder of a trained model")] = (
+        "general"
+    )
+    cut_points: Annotated[tuple[float, float], Flag("LOW,HIGH", "the sizes from which DIF is moderate and large")] = (
+        0.4,
+        0.8,
+    )
+    cut_score: Annotated[float | None, number("a number of points"), Flag("POINTS", "a pass mark on the total")] = None
+    alpha: Annotated[
+        float,
+        number("above 0 and at most 0.5, such as 0.05", lambda value: 0 < value <= 0.5),
+        Flag("P", "the chance of flagging a fair item"),
+    ] = 0.05
+    adjust: Annotated[
+        Literal["none", "holm", "bh"],
+        ANY_CASE,
+        Flag(None, "holm holds alpha over the whole test, and bh holds the false discovery rate"),
+    ] = "none"
+    split_half: Annotated[bool, Flag(None, "add the split-half reliability of the effect sizes", "switch")] = False
+    seed: Annotated[
+        int,
+        number("a whole number from 0 up", lambda value: value >= 0 and value.is_integer()),
+        Flag("N", "of all that is drawn at random"),
+    ] = 0
 
     @property
     def anchor_rule(self) -> str | None:
         """auto, none or wald2; None where the anchors are named."""
         return self.anchors if isinstance(self.anchors, str) and self.anchors in ANCHOR_RULES else None
 
-    def _problems(self, given: "Settings") -> Iterator[str]:
-        for name in self.methods:
-            if name not in METHODS:
-                yield _not_among("--methods", name, METHODS)
-        for name, choices in CHOICES.items():
-            if getattr(self, name) not in choices:
-                yield _not_among("--" + name.replace("_", "-"), getattr(given, name), choices)
-        for name in ("methods", "anchors", "items", "groups"):
-            if getattr(self, name) is not None and not entries(getattr(self, name)):
-                yield f"--{name} is empty. Give it a value, or leave it out."
-        if not isinstance(self.rmsd_cutoff, str) and not 0 < self.rmsd_cutoff < 1:
-            yield f'--rmsd-cutoff must be simulated, predicted or a number between 0 and 1, not "{given.rmsd_cutoff}".'
-        if len(self.cut_points) != 2 or not 0 < self.cut_points[0] < self.cut_points[1]:
-            yield f'--cut-points must be two rising positive numbers, such as 0.4,0.8, not "{given.cut_points}".'
-        if not 0 < self.alpha <= 0.5:
-            yield f'--alpha must be above 0 and at most 0.5, such as 0.05, not "{given.alpha}".'
-        if not isinstance(self.seed, Integral) or self.seed < 0:
-            yield f'--seed must be a whole number from 0 up, not "{self.seed}".'
+    @field_validator("anchors")
+    @classmethod
+    def _rule_or_items(cls, value: Names) -> Names:
+        names = entries(value)
+        if not names:
+            raise ValueError("--anchors is empty. Give it a value, or leave it out.")
+        is_rule = len(names) == 1 and names[0].lower() in ANCHOR_RULES
+        return names[0].lower() if is_rule else value
+
+    @field_validator("methods", mode="before")
+    @classmethod
+    def _known_methods(cls, value: object) -> tuple[str, ...]:
+        """The built-in methods in their usual order, and then the user's own, each as FILE.py:FUNCTION."""
+        names = entries(value)
+        if not names:
+            raise ValueError("--methods is empty. Give it a value, or leave it out.")
+        own = [name for name in names if ".py:" in name]
+        built_in = [name.lower() for name in names if name not in own]
+        if unknown := [name for name in built_in if name not in METHODS]:
+            raise ValueError("\n".join(not_among("--methods", name, METHODS) for name in unknown))
+        return (*(name for name in METHODS if name in built_in), *dict.fromkeys(own))
+
+    @field_validator("rmsd_cutoff", mode="before")
+    @classmethod
+    def _rule_or_number(cls, value: object) -> str | float:
+        if (rule := text_of(value).lower()) in ("simulated", "predicted"):
+            return rule
+        if not 0 < number_of(value) < 1:
+            raise ValueError(f'--rmsd-cutoff must be simulated, predicted or a number between 0 and 1, not "{value}".')
+        return number_of(value)
+
+    @field_validator("magnitude_model", mode="before")
+    @classmethod
+    def _name_or_folder(cls, value: object) -> str:
+        if isinstance(value, str) and (name := text_of(value).lower()) in MAGNITUDE_MODELS:
+            return name
+        folder = Path(str(value)).expanduser()
+        if not value or not folder.is_dir():
+            problem = not_among("--magnitude-model", value, MAGNITUDE_MODELS)
+            raise ValueError(f"{problem} Or name the folder of a model that you trained.")
+        # A folder that is called like a built-in model must not be taken for it.
+        return f"./{folder}" if str(folder) in MAGNITUDE_MODELS else str(folder)
+
+    @field_validator("cut_points", mode="before")
+    @classmethod
+    def _two_rising_numbers(cls, value: object) -> list[float]:
+        points = [number_of(entry) for entry in entries(value)]
+        if len(points) != 2 or not 0 < points[0] < points[1]:
+            raise ValueError(f'--cut-points must be two rising positive numbers, such as 0.4,0.8, not "{value}".')
+        return points
 
 
 def with_anchors(responses: Responses, account: Account, settings: Settings) -> Responses:
@@ -107,11 +132,3 @@ def with_anchors(responses: Responses, account: Account, settings: Settings) -> 
     if problems:
         raise InputError.listing(account.source, problems)
     return replace(responses, anchors=mask)
-
-
-def _number(value: Any) -> float:
-    return float(numbers_of([text_of(value)], decimal_comma=True)[0]) if value is not None else math.nan
-
-
-def _not_among(option: str, value: str, choices: Sequence[str]) -> str:
-    return f'{option} has no choice "{value}".{did_you_mean(str(value), choices)} The choices are {", ".join(choices)}.'

@@ -1,0 +1,108 @@
+"""How an option is declared and checked. The command, Python and run.json all follow from the declared fields."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeAlias, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
+
+from itemdif.errors import InputError
+from itemdif.reading.cells import did_you_mean, numbers_of, text_of
+
+
+@dataclass(frozen=True)
+class Flag:
+    """How a field appears on the command line."""
+
+    metavar: str | None
+    help: str
+    given: Literal["once", "joined", "repeated", "switch"] = "once"
+    """A second use of a `joined` option adds to its list, and each use of a `repeated` one is an entry."""
+
+
+class Options(BaseModel):
+    """Options as people type them, where None means the default. Raises InputError with every problem."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def __init__(self, **options: Any) -> None:
+        known = type(self).model_fields
+        try:
+            super().__init__(**{name: v for name, v in options.items() if v is not None or name not in known})
+        except ValidationError as error:
+            problems = list(dict.fromkeys(_problems(error, type(self))))
+            if len(problems) == 1:
+                raise InputError(problems[0]) from None
+            raise InputError.listing("The command", problems) from None
+
+    @classmethod
+    def flags(cls) -> dict[str, Flag]:
+        """Each field's flag, with the choices and the default added to its help."""
+        flags = {}
+        for name, field in cls.model_fields.items():
+            flag = next(entry for entry in field.metadata if isinstance(entry, Flag))
+            choices = [choice for choice in get_args(field.annotation) if isinstance(choice, str)]
+            default = ",".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
+            has_default = default not in (None, "") and flag.given != "switch"
+            text = f"{flag.help} (default: {default})" if has_default else flag.help
+            flags[name] = Flag("|".join(choices) or flag.metavar, text, flag.given)
+        return flags
+
+
+def flag_name(field: str | None) -> str:
+    return "--" + str(field).replace("_", "-")
+
+
+def not_among(option: str, value: object, choices: Sequence[str]) -> str:
+    return f'{option} has no choice "{value}".{did_you_mean(str(value), choices)} The choices are {", ".join(choices)}.'
+
+
+def _problems(error: ValidationError, model: type[Options]) -> Iterator[str]:
+    for problem in error.errors():
+        if problem["type"] == "value_error":
+            yield from str(problem["ctx"]["error"]).splitlines()
+            continue
+        name = str(problem["loc"][0])
+        if problem["type"] == "extra_forbidden":
+            yield f'There is no option "{name}".{did_you_mean(name, list(model.model_fields))}'
+        elif problem["type"] == "literal_error":
+            yield not_among(flag_name(name), problem["input"], get_args(model.model_fields[name].annotation))
+        else:
+            yield f'{flag_name(name)} cannot be "{problem["input"]}". {problem["msg"]}.'
+
+
+def number_of(value: object) -> float:
+    """A number as people type it, or NaN."""
+    return float(numbers_of([text_of(value)], decimal_comma=True)[0])
+
+
+def number(wanted: str, allowed: Callable[[float], bool] = math.isfinite) -> BeforeValidator:
+    """The check of a number. `wanted` ends the sentence "--option must be ..."."""
+
+    def check(value: object, info: ValidationInfo) -> object:
+        found = number_of(value)
+        if math.isnan(found) or not allowed(found):
+            raise ValueError(f'{flag_name(info.field_name)} must be {wanted}, not "{value}".')
+        is_exact = text_of(value).isdecimal()  # A float would round a long seed.
+        return int(text_of(value)) if is_exact else found
+
+    return BeforeValidator(check)
+
+
+def texts_of(value: object) -> tuple[str, ...]:
+    """The entries of a Python list, or one value as a list of one."""
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return tuple(map(text_of, value))
+    return (text_of(value),)
+
+
+def _names(value: object) -> str | tuple[str, ...]:
+    # One text is cut at its commas only once the file is open, since a name may hold a comma.
+    return value if isinstance(value, str) else texts_of(value)
+
+
+ANY_CASE = BeforeValidator(lambda value: text_of(value).lower())
+Name: TypeAlias = Annotated[str | None, BeforeValidator(text_of)]
+Names: TypeAlias = Annotated[str | tuple[str, ...] | None, BeforeValidator(_names)]
+"""A list, or one text with commas between its entries."""
