@@ -5,11 +5,13 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "src" / "itemdif"
 LAYERS = [
-    ["data", "errors"],
+    ["errors"],
+    ["data"],
     ["stats", "spreadsheet", "plugins"],
     ["irt", "reading"],
     ["designs", "detect"],
     ["magnitude"],
+    ["detectors"],
     ["study", "review"],
     ["report"],
     ["api"],

@@ -1,12 +1,14 @@
 """The records that pass between designs, detectors and summaries."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from itemdif.errors import InputError
 
 Array: TypeAlias = NDArray[Any]
 Condition: TypeAlias = Mapping[str, Any]
@@ -28,7 +30,7 @@ class _ReadOnlyArrays:
                 object.__setattr__(self, field.name, view)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Responses(_ReadOnlyArrays):
     """One data set. The reference group is always `groups[0]`."""
 
@@ -48,6 +50,32 @@ class Responses(_ReadOnlyArrays):
     """(persons,) codes 0, 1, ... of the sampling units, such as schools. A cluster may span groups."""
     booklet: Array | None = None
     """(persons,) codes 0, 1, ... of the test forms."""
+
+    def __post_init__(self) -> None:
+        """Lists, floats with NaN and anchors by name take the forms above. What cannot is refused by name."""
+        items, groups = _checked_names(self.items, "items"), _checked_names(self.groups, "groups")
+        scores = _checked_scores(self.scores, len(items))
+        checked: dict[str, Any] = {"items": items, "groups": groups, "scores": scores}
+        checked["group"] = _checked_group(_by_person(self.group, "group", len(scores)), groups)
+        if self.anchors is not None:
+            checked["anchors"] = item_mask(self.anchors, items, "anchors")
+        if self.models is not None:
+            checked["models"] = _checked_models(self.models, len(items))
+        if self.weights is not None:
+            checked["weights"] = _checked_weights(_by_person(self.weights, "weights", len(scores)))
+        for name in ("cluster", "booklet"):
+            if getattr(self, name) is not None:
+                checked[name] = _as_codes(_by_person(getattr(self, name), name, len(scores)))
+        vars(self).update(checked)
+        super().__post_init__()
+
+    def __repr__(self) -> str:
+        sizes = [f"{name} {size:,}" for name, size in zip(self.groups, self.group_sizes, strict=True)]
+        parts = [f"{len(self.group):,} people", f"{self.n_items} items", f"{self.n_groups} groups ({_some(sizes)})"]
+        if self.anchors is not None:
+            parts.append(f"{self.anchors.sum()} anchors")
+        parts += [f"with {name}" for name in ("weights", "cluster", "booklet") if getattr(self, name) is not None]
+        return f"<Responses: {', '.join(parts)}>"
 
     def with_scores(self, scores: Array) -> "Responses":
         """Other answers from the same people. An item keeps its range even if nobody now reaches its top."""
@@ -105,7 +133,7 @@ class ItemBank(_ReadOnlyArrays):
     """(items, top score) step difficulties less `b`: 0 for a 0/1 item, NaN past an item's top score."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Truth(_ReadOnlyArrays):
     """What a design did, on the reference group's standard scale. Only summaries and training read it."""
 
@@ -118,3 +146,99 @@ class Truth(_ReadOnlyArrays):
     def has_dif(self) -> Array:
         """(items,) true where any group departs."""
         return ((self.b_shift != 0) | (self.a_shift != 0)).any(axis=0)
+
+    def __repr__(self) -> str:
+        n_groups, n_items = self.b_shift.shape
+        positions = [str(item) for item in np.flatnonzero(self.has_dif)]
+        where = f"DIF at positions {_some(positions)}" if positions else "no DIF"
+        return f"<Truth: {n_items} items, {n_groups} groups, {where}>"
+
+
+def item_mask(chosen: Any, items: Sequence[str], what: str) -> Array:
+    """(items,) true for the items that are chosen by name, by position from 0, or by a mask."""
+    if isinstance(chosen, str):
+        chosen = [chosen]
+    values = chosen if isinstance(chosen, np.ndarray) else np.array(list(chosen))
+    if values.ndim != 1 or not values.size:
+        raise InputError(f"{what} must list at least one item, by name, by position or as a mask.")
+    if values.dtype.kind in "UO":
+        unknown = [str(name) for name in values if name not in items]
+        if unknown:
+            raise InputError(f"{what}: there is no item named {_some(unknown)}. The items are {_some(items)}.")
+        return np.isin(items, values)
+    # As positions, more than two zeros and ones would repeat.
+    if values.dtype == bool or (len(values) > 2 and np.isin(values, (0, 1)).all()):
+        if len(values) != len(items):
+            raise InputError(f"{what} is a mask of {len(values)} values, and there are {len(items)} items.")
+        return values.astype(bool)
+    if not np.isin(values, np.arange(len(items))).all():
+        raise InputError(f"{what}: the positions of items are whole numbers from 0 to {len(items) - 1}.")
+    return np.isin(np.arange(len(items)), values)
+
+
+def _checked_names(names: Any, what: str) -> tuple[str, ...]:
+    texts = tuple(map(str, names))
+    if len(set(texts)) < len(texts):
+        repeated = next(text for text in texts if texts.count(text) > 1)
+        raise InputError(f'Responses: {what} holds the name "{repeated}" twice.')
+    return texts
+
+
+def _checked_scores(given: Any, n_items: int) -> Array:
+    scores = np.asarray(given)
+    if scores.ndim != 2 or scores.shape[1] != n_items:
+        raise InputError(f"Responses: scores is shaped {scores.shape}, and must be (persons, {n_items} items).")
+    if scores.dtype.kind not in "biuf":
+        raise InputError("Responses: scores must be numbers. itemdif.read scores text answers.")
+    if scores.dtype.kind == "f":
+        scores = np.where(np.isnan(scores), MISSING, scores)
+    whole = scores.dtype.kind != "f" or (scores == np.rint(scores)).all()
+    if not whole or scores.min(initial=0) < MISSING or scores.max(initial=0) > np.iinfo(np.int8).max:
+        raise InputError(f"Responses: scores must be 0, 1, 2, ..., with {MISSING} or NaN for an item not given.")
+    return scores.astype(np.int8, copy=False)
+
+
+def _by_person(given: Any, what: str, n_people: int) -> Array:
+    values = np.asarray(given)
+    if values.shape != (n_people,):
+        raise InputError(f"Responses: {what} is shaped {values.shape}, and scores has {n_people} people.")
+    return values
+
+
+def _checked_group(group: Array, groups: tuple[str, ...]) -> Array:
+    if group.dtype.kind in "iu" and group.min(initial=0) >= 0 and group.max(initial=0) < len(groups):
+        return group
+    if group.dtype.kind in "bf" and np.isin(group, np.arange(len(groups))).all():
+        return group.astype(np.intp)
+    if group.dtype.kind in "UO":
+        labels, codes = np.unique(group.astype(str), return_inverse=True)
+        if set(labels) <= set(groups):
+            return np.array([groups.index(label) for label in labels])[codes]
+    raise InputError(
+        f"Responses: group must hold positions from 0 to {len(groups) - 1} in groups, or their names ({_some(groups)})."
+    )
+
+
+def _checked_models(models: Any, n_items: int) -> tuple[str, ...]:
+    if isinstance(models, str):
+        return (models,) * n_items
+    if len(models) != n_items:
+        raise InputError(f"Responses: models has {len(models)} entries, and there are {n_items} items.")
+    return tuple(models)
+
+
+def _checked_weights(weights: Array) -> Array:
+    if weights.dtype.kind not in "iuf" or not (np.isfinite(weights) & (weights > 0)).all():
+        raise InputError("Responses: weights must be positive numbers. Leave out the people who have none.")
+    return weights
+
+
+def _as_codes(labels: Array) -> Array:
+    """Labels of any kind, as codes from 0."""
+    if labels.dtype.kind in "iu" and labels.min(initial=0) >= 0 and labels.max(initial=0) < len(labels):
+        return labels
+    return np.unique(labels.astype(str), return_inverse=True)[1]
+
+
+def _some(names: Sequence[str], most: int = 6) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

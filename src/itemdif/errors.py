@@ -18,6 +18,10 @@ class ConfigError(InputError):
     """A study file is wrong."""
 
 
+class DetectorError(InputError):
+    """A detector returned something that cannot be read as evidence about these items and groups."""
+
+
 class FitError(RuntimeError):
     """These data cannot support a model. Studies count such failures, and reports give the reason."""
 

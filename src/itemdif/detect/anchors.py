@@ -11,6 +11,8 @@ from itemdif.detect.wald_tests import wald2
 from itemdif.errors import FitError
 from itemdif.irt.fit import Fit
 
+CYCLED = "The search for anchors cycled, so the verdicts of borderline items are unsettled."
+
 
 class Anchors(NamedTuple):
     """Score-matched methods match on `mask` plus the studied item. Both masks are (items,)."""
@@ -18,6 +20,8 @@ class Anchors(NamedTuple):
     mask: Array
     studied: Array
     note: str
+    cycled: bool = False
+    """Whether the search for them came back to an earlier set, and so never settled."""
 
 
 def no_anchors(n_items: int) -> Anchors:
@@ -50,4 +54,4 @@ def purified_anchors(purified: Purified) -> Anchors:
     note = "The anchors are the items that stood out least in the purified score tests."
     if purified.cycled:
         note += " The search cycled, and stopped at the first set that came back."
-    return Anchors(mask, np.ones(len(mask), bool), note)
+    return Anchors(mask, np.ones(len(mask), bool), note, purified.cycled)

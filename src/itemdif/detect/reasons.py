@@ -13,29 +13,18 @@ UNMATCHED = "too few people of these groups share a booklet and a score and diff
 ALIKE = "everyone answered this item alike"
 
 
-def failures(
-    responses: Responses, values: Array, studied: Array, *, otherwise: str = UNMATCHED, partial_credit: bool = False
-) -> Any:
+def failures(responses: Responses, values: Array, studied: Array, *, otherwise: str = UNMATCHED) -> Any:
     """The reason for each NaN among `values`, which are (items,) over all groups or (focal groups, items).
 
-    `partial_credit` says whether the method covers such items.
+    `Detector.run` adds the reasons that hold for any method: an item was not administered, or has partial credit.
     """
     lost = np.isnan(values).reshape(-1, responses.n_items).any(axis=0) & studied
     if not lost.any():
         return otherwise
     reasons = np.full(values.shape, otherwise, object)
     for item in np.flatnonzero(lost):
-        column = responses.scores[:, item]
-        if np.count_nonzero(np.bincount(column[column != MISSING])) == 1:
+        if _answered_alike(responses.scores[:, item]):
             reasons[..., item] = ALIKE
-    if not partial_credit:
-        reasons[..., responses.max_scores > 1] = PARTIAL_CREDIT
-    given = responses.answered > 0
-    if values.ndim == 1:
-        reasons[given.sum(axis=0) < 2] = f"{NOT_ADMINISTERED}: fewer than two groups were given this item"
-    else:
-        reasons[:, ~given[0]] = f"{NOT_ADMINISTERED} in the reference group"
-        reasons[~given[1:]] = NOT_ADMINISTERED
     return reasons
 
 
@@ -45,4 +34,11 @@ def absent_groups(responses: Responses) -> Any:
     if not absent.any():
         return ""
     names = np.array(responses.groups, object)
-    return np.array([f"{NOT_ADMINISTERED} in {', '.join(names[gone])}" if gone.any() else "" for gone in absent.T])
+    notes = np.full(responses.n_items, "", object)
+    for item in np.flatnonzero(absent.any(axis=0)):
+        notes[item] = f"{NOT_ADMINISTERED} in {', '.join(names[absent[:, item]])}"
+    return notes
+
+
+def _answered_alike(scores: Array) -> bool:
+    return np.count_nonzero(np.bincount(scores[scores != MISSING])) == 1

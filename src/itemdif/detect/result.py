@@ -1,21 +1,32 @@
 """What a detector returns: evidence, never a verdict."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from scipy.special import chdtrc
 
 from itemdif.data import Array
+from itemdif.errors import DetectorError
+
+Test: TypeAlias = Literal["any", "uniform", "nonuniform"]
+TESTS: tuple[Test, ...] = ("any", "uniform", "nonuniform")
 
 ALL_GROUPS = -1
 """The `group` of a test over all groups, and of nothing else."""
 
+OK = "ok"
+ANCHOR = "anchor"
+FAILED = "failed"
 NOT_ADMINISTERED = "not administered"
+"""The status, and the reason, of a row whose groups were not given the item. It is no failure of the method."""
+
+_NUMBERS = ("statistic", "df", "p_value", "effect", "lower", "upper", "cutoff")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class DetectorResult:
     """Rows of evidence as equally long arrays. Build them with `of` or `from_chi2`, and combine them with `join`."""
 
@@ -35,7 +46,7 @@ class DetectorResult:
     cutoff: Array
     """The value that `statistic` must pass, where the detector derives one from the data."""
     status: Array
-    """ok, anchor or failed."""
+    """OK, ANCHOR, FAILED or NOT_ADMINISTERED."""
     reason: Array
 
     @classmethod
@@ -52,32 +63,30 @@ class DetectorResult:
         """Rows from `values`, which are any of the numeric fields, broadcast against each other.
 
         Values shaped (items,) are tests over all groups. Values shaped (groups, items) give a row for each group
-        from `first_group` on: pass 1 with one row for each focal group. Items outside the mask `studied` are anchors.
-        A row with neither a statistic nor an effect has failed. `failure` is its reason, and `note` the reason of a
-        row that has not; each is a string or an array of strings.
+        from `first_group` on. Items outside the mask `studied` are anchors. A row with no statistic, p-value or
+        effect has failed. `failure` is its reason, and `note` the reason of a row that has not; each is a string or
+        an array of strings.
         """
-        shape = np.broadcast_shapes(*(np.shape(value) for value in values.values()))
-        index = np.indices(shape).reshape(len(shape), -1)
-        item = index[-1]
-        group = index[0] + first_group if len(shape) == 2 else np.full(len(item), ALL_GROUPS)
+        shape = _checked_shape(test, values, studied)
+        item, group = _positions(shape, first_group)
+        numbers = {name: _column(values.get(name, np.nan), shape, float) for name in _NUMBERS}
+        anchor = np.zeros(len(item), bool) if studied is None else ~np.asarray(studied)[item]
+        empty = np.isnan(numbers["statistic"]) & np.isnan(numbers["p_value"]) & np.isnan(numbers["effect"]) & ~anchor
+        for column in numbers.values():
+            column[anchor | empty] = np.nan
 
-        def column(value: Any, dtype: type) -> Array:
-            rows: Array = np.empty(shape, dtype)
-            rows[...] = value
-            return rows.ravel()
-
-        numbers = {name: column(value, float) for name, value in (dict.fromkeys(_NUMBERS, np.nan) | values).items()}
-        anchor = np.zeros(len(item), bool) if studied is None else ~studied[item]
-        failed = np.isnan(numbers["statistic"]) & np.isnan(numbers["effect"]) & ~anchor
-        for rows in numbers.values():
-            rows[anchor | failed] = np.nan
-        reason = np.where(failed, column(failure, object), column(note, object))
-        reason[anchor] = ""
-        return cls(item, group, column(test, object), **numbers, status=_STATUSES[anchor + 2 * failed], reason=reason)
+        status, reason = _column(OK, shape, object), _column(note, shape, object)
+        status[anchor], reason[anchor] = ANCHOR, ""
+        if empty.any():
+            reason[empty] = _column(failure, shape, object)[empty]
+            status[empty] = FAILED
+            status[empty & (reason == NOT_ADMINISTERED)] = NOT_ADMINISTERED
+        return cls(item, group, _column(test, shape, object), **numbers, status=status, reason=reason)
 
     @classmethod
     def from_chi2(cls, test: str, chi2: Array, df: Any, **options: Any) -> "DetectorResult":
         """Rows of χ² tests with their p-values. NaN marks a test that is not possible. `options` go to `of`."""
+        _checked_shape(test, {"statistic": chi2, "df": df}, None)
         return cls.of(test, statistic=chi2, df=df, p_value=chdtrc(df, chi2), **options)
 
     @classmethod
@@ -96,6 +105,50 @@ class DetectorResult:
     def rows(self, mask: Array) -> "DetectorResult":
         return replace(self, **{name: column[mask] for name, column in self.columns().items()})
 
+    def blanked(self, mask: Array, status: str, reason: str) -> "DetectorResult":
+        """A copy in which the rows of `mask` have no numbers, and this status and reason."""
+        columns = {name: np.where(mask, np.nan, getattr(self, name)) for name in _NUMBERS}
+        columns["status"] = np.where(mask, status, self.status)
+        columns["reason"] = np.where(mask, reason, self.reason)
+        return replace(self, **columns)
 
-_NUMBERS = ("statistic", "df", "p_value", "effect", "lower", "upper", "cutoff")
-_STATUSES = np.array(["ok", "anchor", "failed"], object)
+    def __repr__(self) -> str:
+        tests = ", ".join(dict.fromkeys(self.test))
+        statuses = ", ".join(f"{count} {status}" for status, count in Counter(self.status).items())
+        return f"<DetectorResult: {len(self.item)} rows on {len(set(self.item))} items; tests: {tests}; {statuses}>"
+
+
+def _checked_shape(test: str, values: dict[str, Any], studied: Array | None) -> tuple[int, ...]:
+    """The shape that the values share: (items,) or (groups, items)."""
+    if test not in TESTS:
+        raise DetectorError(f'there is no test "{test}". Name one of {", ".join(TESTS)}.')
+    for name in values:
+        if name not in _NUMBERS:
+            raise DetectorError(f'a result has no column "{name}". Its columns are {", ".join(_NUMBERS)}.')
+    shapes = {name: np.shape(value) for name, value in values.items()}
+    try:
+        shape = np.broadcast_shapes(*shapes.values())
+    except ValueError:
+        raise DetectorError(f"its values differ in shape: {shapes}.") from None
+    if len(shape) not in (1, 2):
+        raise DetectorError(f"its values are shaped {shape}. Give them the shape (items,) or (groups, items).")
+    if studied is not None and (np.shape(studied) != shape[-1:] or np.asarray(studied).dtype != bool):
+        raise DetectorError(
+            f"its values are for {shape[-1]} items, and `studied` is no mask of that length. "
+            "Give a value for every item, anchors too."
+        )
+    return shape
+
+
+def _positions(shape: tuple[int, ...], first_group: int) -> tuple[Array, Array]:
+    """The item and the group of each row."""
+    if len(shape) == 1:
+        return np.arange(shape[0]), np.full(shape[0], ALL_GROUPS)
+    group, item = np.indices(shape).reshape(2, -1)
+    return item, group + first_group
+
+
+def _column(value: Any, shape: tuple[int, ...], dtype: type) -> Array:
+    table: Array = np.empty(shape, dtype)
+    table[...] = value
+    return table.ravel()

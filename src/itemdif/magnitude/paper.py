@@ -6,7 +6,8 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.reasons import SURVEY, failures
+from itemdif.detect.reasons import PARTIAL_CREDIT, SURVEY, failures
+from itemdif.detect.result import NOT_ADMINISTERED
 from itemdif.errors import FitError
 from itemdif.magnitude.features import paper_features
 from itemdif.magnitude.store import Model, shipped
@@ -52,6 +53,9 @@ def paper_magnitudes(analysis: Analysis, model: Model | None = None) -> Magnitud
         "",
     )
     reason = np.where(np.isnan(estimate), failures(responses, estimate, studied), note)
+    reason[:, responses.max_scores > 1] = PARTIAL_CREDIT
+    given = responses.answered > 0
+    reason[~(given[1:] & given[0])] = NOT_ADMINISTERED
     return Magnitudes(estimate, *interval(model, FULL, estimate), reason)
 
 

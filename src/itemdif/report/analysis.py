@@ -52,7 +52,7 @@ def analysis_report(findings: Findings, version: str) -> str:
         common_reasons=[reason for reason, n in reasons.items() if reason and n > max(len(position) / 2, 3)],
         splits=SPLITS,
         paragraph=paragraph,
-        references=text.references(paragraph),
+        references=text.references(findings, paragraph),
     )
 
 
@@ -62,5 +62,5 @@ def _failures(findings: Findings) -> list[tuple[str, str, list[str]]]:
     failed = statistics[(statistics.status == "failed") & ~statistics["item"].isin(findings.account.items_left_out)]
     methods = defaultdict(list)
     for (method, reason), items in failed.groupby(["method", "reason"], sort=False)["item"]:
-        methods[reason, tuple(items.unique())].append(text.METHOD_NAMES[str(method)])
+        methods[reason, tuple(items.unique())].append(findings.evidence[str(method)].detector.label)
     return [(", ".join(names), str(reason), list(items)) for (reason, items), names in methods.items()]

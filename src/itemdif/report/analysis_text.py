@@ -6,32 +6,6 @@ from collections import Counter
 from itemdif.reading.account import Account
 from itemdif.review.findings import Findings, spoken_names
 
-METHOD_NAMES = {
-    "score": "Score test",
-    "rmsd": "RMSD",
-    "wald": "Wald",
-    "glr": "GLR",
-    "gmh": "GMH",
-    "mh": "Mantel-Haenszel",
-    "standardization": "Standardization",
-    "logistic": "Logistic regression",
-    "lord": "Lord's χ²",
-    "mdif": "M-DIF",
-}
-
-_DESCRIPTIONS = {
-    "score": "itemdif's purified score test, which compares each group with the others in difficulty and in slope",
-    "rmsd": "the root mean square deviation, RMSD (Oliveri and von Davier, 2011)",
-    "wald": "the improved Wald test (Woods, Cai and Wang, 2013)",
-    "glr": "generalized logistic regression, GLR (Magis, Raîche, Béland and Gérard, 2011)",
-    "gmh": "the generalized Mantel-Haenszel test, GMH (Somes, 1986)",
-    "mh": "the Mantel-Haenszel test (Holland and Thayer, 1988) with the ETS classes (Zwick, 2012)",
-    "standardization": "standardization (Dorans and Kulick, 1986)",
-    "logistic": "logistic regression (Swaminathan and Rogers, 1990)",
-    "lord": "Lord's (1980) χ² under the Rasch model",
-    "mdif": "the size of the shift together with its interval",
-}
-
 
 def signed(value: float, digits: int = 2) -> str:
     if math.isnan(value):
@@ -108,7 +82,7 @@ def model_text(findings: Findings) -> str:
 
 def methods_paragraph(findings: Findings, version: str) -> str:
     """What was done, for a technical report."""
-    settings, responses = findings.settings, findings.responses
+    settings, responses, deciding = findings.settings, findings.responses, findings.evidence[findings.deciding]
     low, high = settings.cut_points
     sentences = [
         f"Differential item functioning (DIF) was examined with itemdif {version} in {responses.n_items} items "
@@ -127,11 +101,11 @@ def methods_paragraph(findings: Findings, version: str) -> str:
         design = [f"the weights in {settings.weights}"] * bool(settings.weights)
         design += [f"the clusters in {settings.cluster}"] * bool(settings.cluster)
         sentences.append(f"Tests used a design-based variance, which allows for {joined(design)}.")
-    level = "over the whole test (Holm, 1979)" if settings.adjust == "holm" else "for each item, over all its groups"
+    level = _LEVELS[settings.adjust]
     by_cutoff = findings.items.p_value.isna().all()
     rule = "" if by_cutoff else f", with α = {settings.alpha:g} {level}"
-    sentences.append(f"Items were flagged by {_DESCRIPTIONS[findings.deciding]}{rule}.")
-    if "mdif" in findings.evidence and findings.evidence["mdif"].ran:
+    sentences.append(f"Items were flagged by {deciding.detector.description}{rule}.")
+    if any(found.detector.estimator and found.ran for found in findings.evidence.values()):
         scale = "in logits" if settings.magnitude_model == "paper" else "in standard deviations of the reference group"
         model = "the M-DIF model" if settings.magnitude_model == "paper" else "itemdif's extension of the M-DIF model"
         direct = (findings.magnitudes.reason[findings.magnitudes.status == "ok"] != "").mean()
@@ -144,49 +118,42 @@ def methods_paragraph(findings: Findings, version: str) -> str:
             f"{stand_in if direct and settings.magnitude_model == 'general' else ''} "
             f"A flagged item is moderate from {low:g} and large from {high:g}."
         )
-    beside = [m for m, found in findings.evidence.items() if found.ran and m not in (findings.deciding, "mdif")]
+    ran = [found.detector for found in findings.evidence.values() if found.ran]
+    beside = [detector for detector in ran if detector is not deciding.detector and not detector.estimator]
     if beside:
-        sentences.append(f"Shown as further evidence: {joined([_DESCRIPTIONS[name] for name in beside], '; ')}.")
-    if responses.n_groups > 2 and {"rmsd", "wald", "glr", "gmh"} & {*beside, findings.deciding}:
+        sentences.append(f"Shown as further evidence: {joined([each.description for each in beside], '; ')}.")
+    if responses.n_groups > 2 and any(detector.tests for detector in beside):
         sentences.append("Chen Kaptur and Zhang (2024) compare the methods for more than two groups.")
     return " ".join(sentences)
 
 
-def references(paragraph: str) -> list[str]:
-    """The works that a text cites."""
-    return [work for cited, work in _WORKS.items() if cited in paragraph]
+def references(findings: Findings, paragraph: str) -> list[str]:
+    """The works that the paragraph on methods cites."""
+    works = {work for cited, work in _WORKS.items() if cited in paragraph}
+    for found in findings.evidence.values():
+        if found.detector.description in paragraph:
+            works.update(found.detector.references)
+    return sorted(works)
 
+
+_LEVELS = {
+    "none": "for each item, over all its groups",
+    "holm": "over the whole test (Holm, 1979)",
+    "bh": "as the false discovery rate among the items (Benjamini and Hochberg, 1995)",
+}
 
 _WORKS = {
+    "Benjamini and": "Benjamini, Y., and Hochberg, Y. (1995). Controlling the false discovery rate: A practical and "
+    "powerful approach to multiple testing. Journal of the Royal Statistical Society B, 57, 289–300.",
     "Bock and Aitkin": "Bock, R. D., and Aitkin, M. (1981). Marginal maximum likelihood estimation of item parameters: "
     "Application of an EM algorithm. Psychometrika, 46, 443–459.",
     "Chen Kaptur": "Chen Kaptur, D., and Zhang, J. (2024). Evaluating four methods for detecting differential item "
     "functioning in large-scale assessments with more than two groups. arXiv:2408.11922.",
-    "Dorans and Kulick": "Dorans, N. J., and Kulick, E. (1986). Demonstrating the utility of the standardization "
-    "approach to assessing unexpected differential item performance on the Scholastic Aptitude Test. Journal of "
-    "Educational Measurement, 23, 355–368.",
-    "Holland and Thayer": "Holland, P. W., and Thayer, D. T. (1988). Differential item performance and the "
-    "Mantel-Haenszel procedure. In H. Wainer and H. I. Braun (Eds.), Test validity (pp. 129–145). Erlbaum.",
     "Holm, 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
     "Statistics, 6, 65–70.",
     "Huang and Ishii": "Huang, S., and Ishii, H. Enhancing precision in predicting magnitude of differential item "
     "functioning: An M-DIF pretrained model approach. Educational and Psychological Measurement. "
     "doi:10.1177/00131644241279882.",
-    "Lord's (1980)": "Lord, F. M. (1980). Applications of item response theory to practical testing problems. Erlbaum.",
-    "Magis, Raîche": "Magis, D., Raîche, G., Béland, S., and Gérard, P. (2011). A generalized logistic regression "
-    "procedure to detect differential item functioning among multiple groups. International Journal of Testing, 11, "
-    "365–386.",
     "Muraki, 1992": "Muraki, E. (1992). A generalized partial credit model: Application of an EM algorithm. Applied "
     "Psychological Measurement, 16, 159–176.",
-    "Oliveri and": "Oliveri, M. E., and von Davier, M. (2011). Investigation of model fit and score scale "
-    "comparability in international assessments. Psychological Test and Assessment Modeling, 53, 315–333.",
-    "Somes, 1986": "Somes, G. W. (1986). The generalized Mantel-Haenszel statistic. The American Statistician, 40, "
-    "106–108.",
-    "Swaminathan and": "Swaminathan, H., and Rogers, H. J. (1990). Detecting differential item functioning using "
-    "logistic regression procedures. Journal of Educational Measurement, 27, 361–370.",
-    "Woods, Cai": "Woods, C. M., Cai, L., and Wang, M. (2013). The Langer-improved Wald test for DIF testing with "
-    "multiple groups: Evaluation and comparison to two-group IRT. Educational and Psychological Measurement, 73, "
-    "532–547.",
-    "Zwick, 2012": "Zwick, R. (2012). A review of ETS differential item functioning assessment procedures (Research "
-    "Report RR-12-08). Educational Testing Service.",
 }

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from itemdif.data import Array
-from itemdif.report.analysis_text import METHOD_NAMES, p_text, signed, size_text
+from itemdif.report.analysis_text import p_text, signed, size_text
 from itemdif.review.evidence import Evidence
 from itemdif.review.findings import Findings
 
@@ -19,7 +19,7 @@ HEAT_COLUMNS = 40
 """The most groups in one panel of the heat map."""
 NUMBERED_COLUMNS = 12
 """Up to this many groups, each cell of the heat map shows its number."""
-_ETS_COLUMNS = 4
+_CLASS_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -116,15 +116,15 @@ def curve_plot(findings: Findings, name: str) -> dict[str, Any] | None:
 def side_by_side(findings: Findings, order: list[int]) -> dict[str, Any]:
     """A column for each method that ran, holding the value that decides its flag."""
     alpha, columns = findings.settings.alpha, []
-    for method, found in sorted(findings.evidence.items(), key=lambda pair: pair[0] != findings.deciding):
-        if not found.ran or (method == "mdif" and findings.deciding != "mdif"):
+    for found in findings.evidence.values():
+        detector = found.detector
+        if not found.ran or (detector.estimator and detector.name != findings.deciding):
             continue
-        views = {METHOD_NAMES[method]: found.speaking}
-        if method == "glr":
-            views = {f"GLR {test}": found.of_test(test, by_group=False) for test in ("uniform", "nonuniform")}
-        columns += [_column(title, found, rows, alpha) for title, rows in views.items()]
-        if method == "mh":
-            columns += _ets_columns(findings)
+        views = {f"{detector.label} {test}": found.of_test(test, by_group=False) for test in detector.shown_tests}
+        for title, mask in (views or {detector.label: found.speaking}).items():
+            columns.append(_column(title, found, mask, alpha))
+        if detector.classes and found.classes is not None:
+            columns += _class_columns(detector.classes.label, found.classes, findings.responses.groups[1:])
     rows = [(findings.responses.items[item], [cells[item] for _, _, cells in columns]) for item in order]
     totals = [sum(cell.style == "flag" for cell in cells) for _, _, cells in columns]
     return {"columns": [(title, unit) for title, unit, _ in columns], "rows": rows, "totals": totals}
@@ -146,20 +146,22 @@ def _column(title: str, found: Evidence, rows: Array, alpha: float) -> tuple[str
     return title, unit, cells
 
 
-def _ets_columns(findings: Findings) -> list[tuple[str, str, list[Cell]]]:
-    responses, statistics = findings.responses, findings.statistics
-    classes = statistics[statistics.method == "mh"].pivot(index="item", columns="group", values="ets")
-    classes = classes.reindex(index=list(responses.items), columns=list(responses.groups[1:])).fillna("")
-    if responses.n_groups - 1 <= _ETS_COLUMNS:
+def _class_columns(label: str, classes: Array, groups: tuple[str, ...]) -> list[tuple[str, str, list[Cell]]]:
+    """A column for each focal group or, if they are many, one that counts the groups in classes B and C."""
+    if len(groups) <= _CLASS_COLUMNS:
         styles = {"": "quiet", "A": ""}
         return [
-            ("ETS class", group, [Cell(name or "–", styles.get(name, "flag")) for name in classes[group]])
-            for group in classes
+            (f"{label} class", group, [Cell(str(name) or "–", styles.get(name, "flag")) for name in of_group])
+            for group, of_group in zip(groups, classes, strict=True)
         ]
-    tallies = [Counter(row) for row in classes.to_numpy()]
-    cells = [Cell(f"{tally['B']} / {tally['C']}", "flag" if tally["B"] + tally["C"] else "") for tally in tallies]
-    untested = [tally[""] == responses.n_groups - 1 for tally in tallies]
-    return [("ETS groups", "B / C", [Cell("–", "quiet") if no else c for c, no in zip(cells, untested, strict=True)])]
+    cells = []
+    for of_item in classes.T:
+        tally = Counter(of_item.tolist())
+        if tally[""] == len(groups):
+            cells.append(Cell("–", "quiet"))
+        else:
+            cells.append(Cell(f"{tally['B']} / {tally['C']}", "flag" if tally["B"] + tally["C"] else ""))
+    return [(f"{label} groups", "B / C", cells)]
 
 
 def group_rows(findings: Findings) -> list[dict[str, Any]]:

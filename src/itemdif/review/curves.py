@@ -13,7 +13,6 @@ from itemdif.irt.curves import ObservedCurves, observed_curves
 from itemdif.irt.fit import fit as fit_model
 from itemdif.irt.model import probabilities
 from itemdif.irt.parameters import FitSpec
-from itemdif.review.settings import Settings
 from itemdif.review.verdicts import Departures, Verdict
 
 _CURVES = 4
@@ -47,10 +46,10 @@ class Scale:
     """By flagged item, and then by group. None stands for all remaining groups together."""
 
 
-def fitted_scale(analysis: Analysis, settings: Settings, departures: Departures, found: list[Verdict]) -> Scale:
+def fitted_scale(analysis: Analysis, sized: bool, departures: Departures, found: list[Verdict]) -> Scale:
     shared, responses = analysis.shared_fit(), analysis.responses
     fit = shared
-    if "mdif" in settings.methods:
+    if sized:
         # Items with DIF would pull the groups' abilities, and the curves would then show less than the sizes say.
         with suppress(FitError):
             own = ~analysis.shifts().links & (np.arange(responses.n_groups) > 0)[:, None]
@@ -74,9 +73,7 @@ def fitted_scale(analysis: Analysis, settings: Settings, departures: Departures,
             key: _group_curve(bank, observed, item, groups, responses.answered[groups, item].sum())
             for key, groups in parts.items()
         }
-    return Scale(
-        analysis.models(), analysis.bic() if settings.model == "auto" else {}, fit.mean, fit.sd, bank.a, curves
-    )
+    return Scale(analysis.models(), analysis.bic() if analysis.chosen_by_bic else {}, fit.mean, fit.sd, bank.a, curves)
 
 
 def _expected_score(bank: ItemBank, item: int, theta: Array, own: Array) -> Array:

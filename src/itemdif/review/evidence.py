@@ -7,70 +7,44 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.decide import Rule, decide, predicted_cutoff
-from itemdif.detect.methods.glr import glr
-from itemdif.detect.methods.gmh import gmh
-from itemdif.detect.methods.logistic import logistic
-from itemdif.detect.methods.lord import lord
-from itemdif.detect.methods.mh import mh
-from itemdif.detect.methods.rmsd import rmsd
-from itemdif.detect.methods.score import score
-from itemdif.detect.methods.standardization import standardization
-from itemdif.detect.methods.wald import wald
-from itemdif.detect.result import ALL_GROUPS, DetectorResult
-from itemdif.magnitude.detector import mdif
+from itemdif.detect.decide import cutoff_of, decide, resolved, rows_of_test
+from itemdif.detect.detector import Detector
+from itemdif.detect.result import OK, TESTS, DetectorResult
+from itemdif.detect.rule import Rule
+from itemdif.errors import DetectorError
 from itemdif.review.settings import Settings
-from itemdif.stats.adjust import holm
-
-P_DIF_CUTOFF = 0.10
-"""Dorans and Kulick's bound for a standardized difference that calls for review."""
-
-VERDICTS: dict[str, tuple[Any, bool]] = {
-    "score": ("any", False),
-    "gmh": ("any", False),
-    "mh": ("uniform", True),
-    "wald": ("any", False),
-    "lord": ("uniform", True),
-    "logistic": ("any", True),
-    "glr": ("uniform", False),
-    "rmsd": ("any", True),
-    "mdif": ("uniform", True),
-    "standardization": ("uniform", True),
-}
-"""The test that speaks for each method, and whether by group. Of the methods that run, the first gives the verdicts.
-
-GLR's nonuniform test and Wald's single contrasts are absent, as they flag more clean items with every added group.
-"""
-
-_DETECTORS: dict[str, Any] = {
-    detector.__name__: detector for detector in (score, rmsd, wald, glr, gmh, mh, standardization, logistic, lord, mdif)
-}
-_ADJUSTED_OVER_GROUPS = ("score", "rmsd")
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """One method's rows, with the value that decides each."""
 
-    method: str
+    detector: Detector
+    rule: Rule
+    """Names the test that speaks for the method."""
     rows: DetectorResult
     p_adjusted: Array
     flagged: Array
     shape: tuple[int, int]
     """The numbers of groups and items."""
+    classes: Array | None = None
+    """(focal groups, items) the method's own grades, if it has any."""
+
+    @property
+    def method(self) -> str:
+        return self.detector.name
 
     @property
     def speaking(self) -> Array:
         """(rows,) true for the rows that speak for the method."""
-        test, by_group = VERDICTS[self.method]
-        return self.of_test(test, by_group) if self.ran else np.ones(len(self.flagged), bool)
+        return self.of_test(self.rule.test, self.rule.by_group) if self.ran else np.ones(len(self.flagged), bool)
 
     @property
     def ran(self) -> bool:
-        return bool((self.rows.status == "ok").any())
+        return bool((self.rows.status == OK).any())
 
     def of_test(self, test: str, by_group: bool) -> Array:
-        return (self.rows.test == test) & ((self.rows.group != ALL_GROUPS) == by_group)
+        return rows_of_test(self.rows.columns(), test, by_group)
 
     def by_item(self, values: Array, rows: Array, reduce: np.ufunc = np.fmax) -> Array:
         """(items,) the largest of `values` over a mask of rows, or NaN."""
@@ -86,43 +60,44 @@ class Evidence:
         return result
 
 
-def gather(analysis: Analysis, method: str, settings: Settings) -> Evidence:
-    options: dict[str, dict[str, Any]] = {
-        "rmsd": {"cutoffs": "simulated" if settings.rmsd_cutoff == "simulated" else "none", "alpha": settings.alpha},
-        "mdif": {"model": settings.magnitude_model},
-    }
-    rows = analysis.run(_DETECTORS[method], **options.get(method, {}))
-    shape = (analysis.responses.n_groups, analysis.responses.n_items)
+def gather(analysis: Analysis, detector: Detector, settings: Settings, **options: Any) -> Evidence:
+    """Run one detector. `options` go to it, over those that it takes from the settings."""
+    responses, setup = analysis.responses, detector.setup(settings)
+    rows = analysis.run(detector, **(setup.options | options))
+    # In a review, alpha always holds for an item over its groups.
+    adjust: Any = "groups" if settings.adjust == "none" else settings.adjust
+    rule = replace(detector.own(setup.rule or detector.rule), alpha=settings.alpha, adjust=adjust)
+    rule = resolved(rule, rows.columns())
+    _check_rule(rule, rows, detector.name)
+
+    p_adjusted, flagged = _decide_every_test(rule, rows, responses.n_groups)
+    cutoff = cutoff_of(rule, responses.n_groups)
+    if cutoff is not None:
+        rows = replace(rows, cutoff=np.where(rows.status == OK, cutoff, np.nan))
+    elif settings.adjust != "none":  # A cutoff at the unadjusted alpha would contradict the flags.
+        rows = replace(rows, cutoff=np.full(len(flagged), np.nan))
+    evidence = Evidence(detector, rule, rows, p_adjusted, flagged, (responses.n_groups, responses.n_items))
+    if detector.classes and evidence.ran:
+        return replace(evidence, classes=detector.classes.of(analysis))
+    return evidence
+
+
+def _check_rule(rule: Rule, rows: DetectorResult, name: str) -> None:
+    """A rule that can never flag would pass for a fair test."""
+    tested = rows.status == OK
+    if tested.any() and np.isnan(getattr(rows, rule.reads)[tested]).all():
+        raise DetectorError(
+            f"The detector {name} gives no {rule.reads}, so it can flag nothing. Return one, or declare a rule that "
+            'suits its rows, as in @detector(rule=Rule("auto", cutoff=0.1)).'
+        )
+
+
+def _decide_every_test(rule: Rule, rows: DetectorResult, n_groups: int) -> tuple[Array, Array]:
+    """The adjusted p-value and the flag of each row. Each test is a family of its own."""
     p_adjusted, flagged = np.full(len(rows.item), np.nan), np.zeros(len(rows.item), bool)
-    if method == "mdif":
-        flagged = (np.abs(rows.effect) >= settings.cut_points[0]) & (rows.lower * rows.upper > 0)
-    elif method == "standardization" or (method == "rmsd" and settings.rmsd_cutoff != "simulated"):
-        cutoff = P_DIF_CUTOFF if method == "standardization" else settings.rmsd_cutoff
-        cutoff = predicted_cutoff(shape[0]) if cutoff == "predicted" else cutoff
-        flagged = decide(Rule(*VERDICTS[method], cutoff=cutoff), rows.columns(), shape[0]).flagged
-        rows = replace(rows, cutoff=np.where(rows.status == "ok", cutoff, np.nan))
-    else:
-        p_adjusted = _adjusted(method, rows, shape, settings)
-        flagged = p_adjusted <= settings.alpha
-        if settings.adjust == "holm":  # A cutoff at the unadjusted alpha would contradict the flags.
-            rows = replace(rows, cutoff=np.full(len(flagged), np.nan))
-    return Evidence(method, rows, p_adjusted, flagged, shape)
-
-
-def _adjusted(method: str, rows: DetectorResult, shape: tuple[int, int], settings: Settings) -> Array:
-    """The p-values to compare with alpha. It always holds for an item over its groups, and under Holm for the test."""
-    if method in _ADJUSTED_OVER_GROUPS:
-        if settings.adjust == "none":
-            return rows.p_value
-        smallest = np.full(shape[1], np.nan)
-        np.fmin.at(smallest, rows.item, rows.p_value)
-        item_p, item_adjusted = smallest[rows.item], holm(smallest)[rows.item]
-        factor = np.divide(item_adjusted, item_p, out=np.full(len(item_p), float(shape[1])), where=item_p > 0)
-        return np.where(rows.p_value == item_p, item_adjusted, np.minimum(rows.p_value * factor, 1))
-    columns = rows.columns() | ({"replication": rows.item} if settings.adjust == "none" else {})
-    p_adjusted = np.full(len(rows.item), np.nan)
-    for test in set(rows.test):
+    for test in TESTS:
         for by_group in (False, True):
-            decision = decide(Rule(test, by_group, adjust="holm"), columns, shape[0])
+            decision = decide(replace(rule, test=test, by_group=by_group), rows.columns(), n_groups)
             p_adjusted[decision.deciding] = decision.p_adjusted[decision.deciding]
-    return p_adjusted
+            flagged |= decision.flagged
+    return p_adjusted, flagged

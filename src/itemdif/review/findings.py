@@ -10,8 +10,8 @@ import pandas as pd
 
 from itemdif.data import Responses
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.anchors import Anchors
-from itemdif.detect.methods.mh import ets_classes
+from itemdif.detect.anchors import CYCLED, Anchors
+from itemdif.detectors import find_detectors
 from itemdif.errors import FitError
 from itemdif.magnitude.applied import CLASSICAL_EFFECTS, effect_of, split_half
 from itemdif.magnitude.detector import mdif
@@ -19,7 +19,7 @@ from itemdif.reading.account import Account
 from itemdif.reading.cells import listed, numbers_of
 from itemdif.reading.sample import read_responses
 from itemdif.review.curves import Scale, fitted_scale
-from itemdif.review.evidence import VERDICTS, Evidence, gather
+from itemdif.review.evidence import Evidence, gather
 from itemdif.review.settings import Settings, with_anchors
 from itemdif.review.tables import item_table, magnitude_table, statistics_table
 from itemdif.review.verdicts import Departures, Verdict, verdicts
@@ -58,6 +58,7 @@ class Findings:
 
 
 def review(data: Any, settings: Settings, progress: Progress) -> Findings:
+    detectors = find_detectors(settings.methods)
     progress("Reading the responses")
     responses, account = read_responses(data, settings)
     responses = with_anchors(responses, account, settings)
@@ -69,20 +70,20 @@ def review(data: Any, settings: Settings, progress: Progress) -> Findings:
     with suppress(FitError):  # The analysis remembers the failure, and the methods that need the fit report it.
         analysis.shared_fit()
     evidence = {}
-    for method in settings.methods:
-        progress(f"Running {method}")
-        evidence[method] = gather(analysis, method, settings)
-    deciding, sizes = next(evidence[name] for name in VERDICTS if name in evidence), evidence.get("mdif")
+    for detector in detectors:
+        progress(f"Running {detector.name}")
+        evidence[detector.name] = gather(analysis, detector, settings)
+    deciding = evidence[detectors[0].name]
+    sizes = next((found for found in evidence.values() if found.detector.estimator), None)
     departures = Departures.of(deciding, sizes)
     found = verdicts(responses, deciding, sizes, departures, settings.cut_points, spoken_names(responses, settings))
-    ets = ets_classes(analysis) if "mh" in evidence and evidence["mh"].ran else None
 
     anchors = scale = reliability = None
     with suppress(FitError):
         anchors = analysis.anchors()
     with suppress(FitError):
         progress("Fitting the curves of flagged items")
-        scale = fitted_scale(analysis, settings, departures, found)
+        scale = fitted_scale(analysis, sizes is not None, departures, found)
     if settings.split_half:
         progress(f"Splitting the sample in half {SPLITS} times")
         estimators = {"M-DIF": effect_of(mdif, model=settings.magnitude_model), **CLASSICAL_EFFECTS}
@@ -90,7 +91,7 @@ def review(data: Any, settings: Settings, progress: Progress) -> Findings:
         reliability = pd.DataFrame(rows, columns=["effect_size", "mean", "sd", "splits"])
     return Findings(
         item_table(found, account),
-        statistics_table(responses, account, evidence.values(), ets),
+        statistics_table(responses, account, evidence.values()),
         magnitude_table(responses, account, sizes, departures, found, settings.cut_points),
         reliability,
         settings,
@@ -114,21 +115,12 @@ def spoken_names(responses: Responses, settings: Settings) -> list[str]:
 def _warnings(analysis: Analysis, deciding: Evidence, found: list[Verdict], anchors: Anchors | None) -> list[str]:
     responses = analysis.responses
     if not deciding.ran:
-        reason = next(verdict.reason for verdict in found if verdict.status == "failed")
+        reason = next(verdict.reason for verdict in found if verdict.status != "anchor")
         advice = " Name items that are known to be fair with --anchors." if "linked" in reason else ""
         return [f"No item could be tested: {reason}.{advice}"]
-    warnings = []
-    if deciding.method == "score":
-        unlinked = [
-            name for name, linked in zip(responses.groups, analysis.purified().linked, strict=True) if not linked
-        ]
-        if unlinked:
-            warnings.append(
-                f"These groups cannot be linked to the others, and were not tested: {', '.join(unlinked)}. "
-                "Too few of their items work as they do elsewhere."
-            )
-    if (deciding.method == "score" and analysis.purified().cycled) or (anchors and "cycled" in anchors.note):
-        warnings.append("The search for anchors cycled, so the verdicts of borderline items are unsettled.")
+    warnings = deciding.detector.warnings(analysis)
+    if anchors and anchors.cycled and CYCLED not in warnings:
+        warnings.append(CYCLED)
     # With many groups most items differ somewhere, and what matters is the share within one group.
     by_group = deciding.by_group(deciding.flagged, "uniform", False).sum(axis=1) / (responses.answered > 0).sum(axis=1)
     if analysis.declared_anchors is None and by_group.max() > 0.4:

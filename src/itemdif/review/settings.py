@@ -8,14 +8,16 @@ import numpy as np
 from pydantic import field_validator
 
 from itemdif.data import Responses
+from itemdif.detect.analysis import ANCHOR_RULES
+from itemdif.detectors import built_in_detectors, default_methods
 from itemdif.errors import InputError
 from itemdif.reading.account import Account
 from itemdif.reading.cells import listed, text_of
 from itemdif.reading.layout import Layout, entries, select
 from itemdif.reading.options import ANY_CASE, Flag, Names, not_among, number, number_of
 
-METHODS = ("score", "rmsd", "wald", "glr", "gmh", "mh", "standardization", "logistic", "lord", "mdif")
-ANCHOR_RULES = ("auto", "none", "wald2")
+METHODS = tuple(detector.name for detector in built_in_detectors())
+_METHODS_HELP = f"the methods to run, among {', '.join(METHODS)} and FILE.py:FUNCTION"
 MAGNITUDE_MODELS = ("direct", "general", "paper")
 
 
@@ -26,7 +28,7 @@ class Settings(Layout):
         Names,
         Flag("A,B,FIRST:LAST", "items known to be fair; or auto, wald2, or none to match on the total score", "joined"),
     ] = "auto"
-    methods: Annotated[tuple[str, ...], Flag("A,B", "the methods to run", "joined")] = METHODS
+    methods: Annotated[tuple[str, ...], Flag("A,B", _METHODS_HELP, "joined")] = default_methods()
     model: Annotated[
         Literal["auto", "1pl", "2pl", "3pl"], ANY_CASE, Flag(None, "of the 0/1 items; auto chooses by BIC")
     ] = "auto"
@@ -76,7 +78,7 @@ class Settings(Layout):
     @field_validator("methods", mode="before")
     @classmethod
     def _known_methods(cls, value: object) -> tuple[str, ...]:
-        """The built-in methods in their usual order, and then the user's own, each as FILE.py:FUNCTION."""
+        """The built-in methods by rank, and then the user's own, each as FILE.py:FUNCTION."""
         names = entries(value)
         if not names:
             raise ValueError("--methods is empty. Give it a value, or leave it out.")

@@ -26,7 +26,6 @@ _STATISTICS = [
     "status",
     "reason",
     "cutoff",
-    "ets",
 ]
 _MAGNITUDES = ["item", "group", "estimate", "lower", "upper", "category", "status", "reason"]
 
@@ -36,18 +35,19 @@ def item_table(verdicts: Iterable[Verdict], account: Account) -> pd.DataFrame:
     return _in_file_order(pd.DataFrame([asdict(verdict) for verdict in (*verdicts, *set_aside)]), account)
 
 
-def statistics_table(
-    responses: Responses, account: Account, evidence: Iterable[Evidence], ets: Array | None
-) -> pd.DataFrame:
+def statistics_table(responses: Responses, account: Account, evidence: Iterable[Evidence]) -> pd.DataFrame:
     parts = []
+    class_columns = {"ets": ""}  # The file always has this column.
     for found in evidence:
         rows = found.rows
         columns = rows.columns() | _names(responses, found) | {"p_adjusted": found.p_adjusted, "flagged": found.flagged}
-        classed = found.method == "mh" and ets is not None and found.ran
-        columns["ets"] = ets[rows.group - 1, rows.item] if classed and ets is not None else np.full(len(rows.item), "")
-        lost = _set_aside(account).assign(test="any", flagged=False, ets="", group="")
+        if found.detector.classes and found.classes is not None:
+            columns[found.detector.classes.column] = found.classes[rows.group - 1, rows.item]
+            class_columns[found.detector.classes.column] = ""
+        lost = _set_aside(account).assign(test="any", flagged=False, group="")
         parts += [part.assign(method=found.method) for part in (pd.DataFrame(columns), lost) if len(part)]
-    return _in_file_order(pd.concat(parts), account)[_STATISTICS]
+    table = _in_file_order(pd.concat(parts), account).reindex(columns=[*_STATISTICS, *class_columns])
+    return table.astype(dict.fromkeys(class_columns, object)).fillna(class_columns)
 
 
 def magnitude_table(

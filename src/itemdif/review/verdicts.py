@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from itemdif.data import Array, Responses
+from itemdif.detect.result import NOT_ADMINISTERED
 from itemdif.magnitude.applied import categories
 from itemdif.review.evidence import Evidence
-
-_HARDER_SIGN = {"score": 1, "lord": 1, "mdif": 1, "mh": -1, "standardization": -1}
-"""The sign of a method's effect where the item is harder for the group."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +37,8 @@ class Departures:
     def of(cls, deciding: Evidence, sizes: Evidence | None) -> "Departures":
         rows, blank = deciding.rows, np.full(deciding.shape, np.nan)
         # Wald's single contrasts never decide; its verdict is the test over all groups.
-        test = "uniform" if deciding.method in ("wald", *_HARDER_SIGN) else "any"
-        slope_test = "nonuniform" if deciding.method in ("score", "wald") else ""
+        test = "uniform" if deciding.of_test("uniform", by_group=True).any() else "any"
+        slope_test = "nonuniform"
         flagged = deciding.flagged
         # Far out in the tail p-values are all 0, and the statistic breaks the tie.
         strength = np.where(
@@ -60,9 +58,10 @@ class Departures:
         against[0] = _middle_group(np.where(np.isnan(calm).all(axis=0), estimate, calm))
         middle = (against[0], np.arange(deciding.shape[1]))
         estimate[0], lower[0], upper[0] = -estimate[middle], -upper[middle], -lower[middle]
-        sign = _HARDER_SIGN.get(deciding.method)
-        harder = estimate.copy() if sign is None else sign * deciding.by_group(rows.effect, test)
-        steeper = deciding.by_group(rows.effect, slope_test) if deciding.method == "score" else blank
+        sign = deciding.detector.harder_sign
+        harder = estimate.copy() if sign == 0 else sign * deciding.by_group(rows.effect, test)
+        steeper = deciding.by_group(rows.effect, slope_test)
+        against_all = sign != 0 and not deciding.detector.against_reference
         if deciding.shape[0] == 2:
             # Of two groups neither is the odd one out, so the focal group stands for the pair.
             for flags in (shifted, tilted):
@@ -72,7 +71,16 @@ class Departures:
             harder[1] = np.where(np.isnan(harder[1]), -harder[0], harder[1])
             steeper[1] = np.where(np.isnan(steeper[1]), -steeper[0], steeper[1])
         return cls(
-            shifted, tilted, by_group, harder, steeper, estimate, lower, upper, against, deciding.method == "score"
+            shifted,
+            tilted,
+            by_group,
+            harder,
+            steeper,
+            estimate,
+            lower,
+            upper,
+            against,
+            against_all,
         )
 
     def leading_group(self, item: int) -> int | None:
@@ -145,6 +153,8 @@ def verdicts(
         if not tested[item]:
             status = rows.status[first[item]]
             reason = "taken to be free of DIF, so not tested" if status == "anchor" else rows.reason[first[item]]
+            if status == NOT_ADMINISTERED:
+                reason = _absent_note(responses, item)
             found.append(Verdict(name, status=status, reason=reason, category="negligible" * (status == "anchor")))
             continue
         group = departures.leading_group(item)
@@ -155,10 +165,10 @@ def verdicts(
         ]
         sized = not np.isnan(size[0])
         kinds = [departures.shifted[:, item].any(), departures.tilted[:, item].any()]
-        told_apart = flagged[item] and any(kinds) and deciding.method in ("score", "wald")
+        told_apart = flagged[item] and any(kinds) and deciding.of_test("nonuniform", by_group=True).any()
         notes = [size_notes[group or departures.against[at], item]]
         if (absent := responses.answered[:, item] == 0).any():
-            notes.append(f"not administered in {_and([responses.groups[g] for g in np.flatnonzero(absent)])}")
+            notes.append(_absent_note(responses, item))
         found.append(
             Verdict(
                 name,
@@ -179,6 +189,11 @@ def verdicts(
     return found
 
 
+def _absent_note(responses: Responses, item: int) -> str:
+    absent = np.flatnonzero(responses.answered[:, item] == 0)
+    return f"{NOT_ADMINISTERED} in {_and([responses.groups[group] for group in absent])}"
+
+
 def _category(flagged: bool, size: float, cut_points: tuple[float, float]) -> str:
     if not flagged:
         return "negligible"
@@ -192,7 +207,7 @@ def _size_notes(sizes: Evidence | None, shape: tuple[int, int]) -> Array:
     if not sizes.ran:
         return np.full(shape, f"no size: {sizes.rows.reason[0]}", object)
     rows = sizes.rows
-    notes = np.where(rows.status == "failed", "no size: " + rows.reason, rows.reason)
+    notes = np.where(rows.status != "ok", "no size: " + rows.reason, rows.reason)
     return sizes.by_group(np.where(rows.status == "anchor", "no size: an anchor", notes), "uniform", "")
 
 

@@ -95,7 +95,7 @@ def test_many_groups_that_each_lack_some_items_are_all_tested(simulate):
     responses = blanked(responses, np.arange(20) // 2 == responses.group[:, None] - 1)
     result = mh(Analysis(responses, anchors="none"))
 
-    assert set(result.reason[result.status == "failed"]) == {"not administered"}
+    assert set(result.status) == {"ok", "not administered"}
     assert np.mean(result.p_value[result.status == "ok"] < 0.05) < 0.09
 
 

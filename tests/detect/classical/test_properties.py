@@ -83,7 +83,7 @@ def test_an_item_that_a_group_never_saw_is_not_administered_there_and_all_else_i
 
     if detector in BY_GROUP:
         lost = (result.item == 7) & (result.group == 2)
-        assert_array_equal(result.status == "failed", lost)
+        assert_array_equal(result.status == "not administered", lost)
         assert list(result.reason[lost]) == ["not administered"]
     else:
         assert set(result.status) == {"ok"}

@@ -6,15 +6,35 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
+from itemdif.detect.detector import Setup, detector
 from itemdif.detect.matching import Tables, matching
-from itemdif.detect.reasons import SURVEY, absent_groups, failures
+from itemdif.detect.reasons import absent_groups, failures
 from itemdif.detect.result import DetectorResult
+from itemdif.detect.rule import Rule
 from itemdif.errors import ConfigError
 from itemdif.stats.logistic import INTERCEPTS, SAME, SLOPES, NestedModels
 
 _TESTS = {"uniform": (SAME, INTERCEPTS), "nonuniform": (INTERCEPTS, SLOPES), "any": (SAME, SLOPES)}
 
 
+@detector(
+    label="GLR",
+    description="generalized logistic regression, GLR (Magis, Raîche, Béland and Gérard, 2011)",
+    references=(
+        "Magis, D., Raîche, G., Béland, S., and Gérard, P. (2011). A generalized logistic regression procedure to "
+        "detect differential item functioning among multiple groups. International Journal of Testing, 11, "
+        "365–386.",
+    ),
+    note="GLR's nonuniform test flags too many fair items when there are many groups.",
+    tests=("any", "uniform", "nonuniform"),
+    shown_tests=("uniform", "nonuniform"),
+    partial_credit=False,
+    rule=Rule("any"),
+    # For the reason in the note, verdicts on a real test rest on the uniform test alone.
+    setup=lambda settings: Setup({}, Rule("uniform")),
+    rank=70,
+    by_default=True,
+)
 def glr(analysis: Analysis, test: Literal["lrt", "wald"] = "lrt") -> DetectorResult:
     """Test the groups' intercepts, their slopes given the intercepts, and both (Magis et al., 2011).
 
@@ -23,8 +43,6 @@ def glr(analysis: Analysis, test: Literal["lrt", "wald"] = "lrt") -> DetectorRes
     if test not in ("lrt", "wald"):
         raise ConfigError(f'The option "test" of glr must be lrt or wald, not "{test}".')
     responses = analysis.responses
-    if responses.is_survey:
-        return DetectorResult.failed(responses.n_items, SURVEY)
 
     def statistics(tables: Tables) -> Array:
         models = NestedModels(tables.counts[:2], tables.standard_score)
@@ -32,7 +50,6 @@ def glr(analysis: Analysis, test: Literal["lrt", "wald"] = "lrt") -> DetectorRes
         return np.array([(chi2(*pair), models.df(*pair)) for pair in _TESTS.values()])
 
     values = matching(analysis).over_items(statistics)
-    values[..., responses.max_scores > 1] = np.nan
     studied, note = analysis.anchors().studied, absent_groups(responses)
     return DetectorResult.join(
         DetectorResult.from_chi2(name, chi2, df, studied=studied, failure=failures(responses, chi2, studied), note=note)

@@ -4,13 +4,27 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
+from itemdif.detect.detector import detector
 from itemdif.detect.matching import Tables, matching
 from itemdif.detect.reasons import absent_groups, failures
 from itemdif.detect.result import DetectorResult
+from itemdif.detect.rule import Rule
 from itemdif.stats.survey_tables import survey_generalized_mh
 from itemdif.stats.tables import generalized_mh
 
 
+@detector(
+    label="GMH",
+    description="the generalized Mantel-Haenszel test, GMH (Somes, 1986)",
+    references=(
+        "Somes, G. W. (1986). The generalized Mantel-Haenszel statistic. The American Statistician, 40, 106–108.",
+    ),
+    tests=("any",),
+    survey=True,
+    rule=Rule("any"),
+    rank=20,
+    by_default=True,
+)
 def gmh(analysis: Analysis) -> DetectorResult:
     """Test whether the groups' scores on an item differ at equal matching scores (Somes, 1986).
 
@@ -24,5 +38,5 @@ def gmh(analysis: Analysis) -> DetectorResult:
         return np.stack(generalized_mh(tables.by_stratum))
 
     chi2, df = strata.over_items(statistics)
-    failure = failures(responses, chi2, studied, partial_credit=True)
+    failure = failures(responses, chi2, studied)
     return DetectorResult.from_chi2("any", chi2, df, studied=studied, failure=failure, note=absent_groups(responses))

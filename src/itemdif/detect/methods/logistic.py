@@ -4,17 +4,30 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
+from itemdif.detect.detector import detector
 from itemdif.detect.matching import Tables, matching
-from itemdif.detect.reasons import SURVEY, failures
+from itemdif.detect.reasons import failures
 from itemdif.detect.result import DetectorResult
+from itemdif.detect.rule import Rule
 from itemdif.stats.logistic import SAME, SLOPES, NestedModels
 
 
+@detector(
+    label="Logistic regression",
+    description="logistic regression (Swaminathan and Rogers, 1990)",
+    references=(
+        "Swaminathan, H., and Rogers, H. J. (1990). Detecting differential item functioning using logistic "
+        "regression procedures. Journal of Educational Measurement, 27, 361–370.",
+    ),
+    group_tests=("any",),
+    partial_credit=False,
+    rule=Rule("any", by_group=True, adjust="groups"),
+    rank=60,
+    by_default=True,
+)
 def logistic(analysis: Analysis) -> DetectorResult:
     """Swaminathan and Rogers's (1990) joint test of intercept and slope. The effect is the rise in Nagelkerke's R²."""
     responses = analysis.responses
-    if responses.is_survey:
-        return DetectorResult.failed(responses.n_items, SURVEY)
     chi2, df, gain = logistic_statistics(analysis)
     studied = analysis.anchors().studied
     failure = failures(responses, chi2, studied)

@@ -4,22 +4,33 @@ import numpy as np
 
 from itemdif.data import MISSING, Array, Responses
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.reasons import SURVEY, failures
+from itemdif.detect.detector import detector
+from itemdif.detect.reasons import failures
 from itemdif.detect.result import DetectorResult
+from itemdif.detect.rule import Rule
 from itemdif.irt.rasch import RaschCounts, RaschFit, fit_rasch
 from itemdif.stats.patterns import distinct_patterns
 
 _NO_ESTIMATE = "a group answered this item alike, or the two groups share no anchor with a finite difficulty"
 
 
+@detector(
+    label="Lord's χ²",
+    description="Lord's (1980) χ² under the Rasch model",
+    references=("Lord, F. M. (1980). Applications of item response theory to practical testing problems. Erlbaum.",),
+    group_tests=("uniform",),
+    harder_sign=1,
+    partial_credit=False,
+    rule=Rule("uniform", by_group=True, adjust="groups"),
+    rank=50,
+    by_default=True,
+)
 def lord(analysis: Analysis) -> DetectorResult:
     """Lord's (1980) test on separate fits of the 0/1 items, linked by the anchors' mean difficulty.
 
     The effect is the linked difference: positive where the item is harder for the group.
     """
     responses = analysis.responses
-    if responses.is_survey:
-        return DetectorResult.failed(responses.n_items, SURVEY)
     anchors, fit = analysis.anchors(), _fit_groups(responses)
     difference = linked_difference(fit.difficulty, anchors.mask)
     chi2 = lord_chi2(difference, fit.se[0], fit.se[1:])

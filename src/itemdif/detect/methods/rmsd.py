@@ -1,15 +1,39 @@
 """The root mean square deviation of each item in each group."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
+from itemdif.detect.detector import Setup, detector
 from itemdif.detect.misfit import item_rmsd, null_rmsd
 from itemdif.detect.result import NOT_ADMINISTERED, DetectorResult
+from itemdif.detect.rule import Rule
 
 
+def _setup(settings: Any) -> Setup:
+    if settings.rmsd_cutoff == "simulated":
+        return Setup({"cutoffs": "simulated", "alpha": settings.alpha}, Rule("any", by_group=True))
+    return Setup({}, Rule("any", by_group=True, cutoff=settings.rmsd_cutoff))
+
+
+@detector(
+    label="RMSD",
+    description="the root mean square deviation, RMSD (Oliveri and von Davier, 2011)",
+    references=(
+        "Oliveri, M. E., and von Davier, M. (2011). Investigation of model fit and score scale comparability in "
+        "international assessments. Psychological Test and Assessment Modeling, 53, 315–333.",
+    ),
+    group_tests=("any",),
+    against_reference=False,
+    adjusts_over_groups=True,
+    survey=True,
+    rule=Rule("any", by_group=True, cutoff="predicted"),
+    setup=_setup,
+    rank=80,
+    by_default=True,
+)
 def rmsd(analysis: Analysis, cutoffs: Literal["none", "simulated"] = "none", alpha: float = 0.05) -> DetectorResult:
     """RMSD (Oliveri and von Davier, 2011) under the shared fit, for every group, the reference too.
 

@@ -7,7 +7,10 @@ from scipy.special import ndtr, softmax
 
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.result import NOT_ADMINISTERED, DetectorResult
+from itemdif.detect.anchors import CYCLED
+from itemdif.detect.detector import detector
+from itemdif.detect.result import DetectorResult
+from itemdif.detect.rule import Rule
 
 SLOPE_SHARE = 0.1
 """Of each item's alpha. The rest tests shifts in difficulty."""
@@ -18,6 +21,33 @@ _SHIFTED_SHARE, _SIZES = 0.15, np.array([0.25, 0.5, 1.0, 2.0])
 _PRIOR_ODDS = 0.5
 
 
+def _warnings(analysis: Analysis) -> list[str]:
+    purified, warnings = analysis.purified(), []
+    unlinked = [name for name, linked in zip(analysis.responses.groups, purified.linked, strict=True) if not linked]
+    if unlinked:
+        warnings.append(
+            f"These groups cannot be linked to the others, and were not tested: {', '.join(unlinked)}. "
+            "Too few of their items work as they do elsewhere."
+        )
+    if purified.cycled:
+        warnings.append(CYCLED)
+    return warnings
+
+
+@detector(
+    label="Score test",
+    description="itemdif's purified score test, which compares each group with the others in difficulty and in slope",
+    tests=("any",),
+    group_tests=("uniform", "nonuniform"),
+    against_reference=False,
+    harder_sign=1,
+    adjusts_over_groups=True,
+    survey=True,
+    rule=Rule("any"),
+    rank=10,
+    warnings=_warnings,
+    by_default=True,
+)
 def score(analysis: Analysis) -> DetectorResult:
     """One verdict for each item (test `any`), and each group's evidence for a shift (`uniform`) and for a slope.
 
@@ -40,12 +70,10 @@ def score(analysis: Analysis) -> DetectorResult:
     p_item, z_item = np.take_along_axis(p_values, best, 0)[0], np.take_along_axis(z, best, 0)[0]
 
     failure = np.where(purified.linked[:, None], "the data allow no test", "this group cannot be linked to the others")
-    failure = np.where(responses.answered > 0, failure, NOT_ADMINISTERED)
-    alone = np.where((responses.answered > 0).sum(axis=0) < 2, "given to only one group", "the data allow no test")
     by_group: dict[str, Any] = {"df": 1, "studied": studied, "failure": failure}
     return DetectorResult.join(
         [
-            DetectorResult.of("any", statistic=z_item**2, p_value=p_item, studied=studied, failure=alone),
+            DetectorResult.of("any", statistic=z_item**2, p_value=p_item, studied=studied),
             DetectorResult.of("uniform", statistic=location**2, effect=location, p_value=p_location, **by_group),
             DetectorResult.of("nonuniform", statistic=slope**2, effect=slope, p_value=p_slope, **by_group),
         ]

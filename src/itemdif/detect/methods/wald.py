@@ -6,10 +6,28 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.result import NOT_ADMINISTERED, DetectorResult
+from itemdif.detect.detector import detector
+from itemdif.detect.result import NOT_ADMINISTERED, TESTS, DetectorResult
+from itemdif.detect.rule import Rule
 from itemdif.detect.wald_tests import Tests, wald1, wald2
 
 
+@detector(
+    label="Wald",
+    description="the improved Wald test (Woods, Cai and Wang, 2013)",
+    references=(
+        "Woods, C. M., Cai, L., and Wang, M. (2013). The Langer-improved Wald test for DIF testing with multiple "
+        "groups: Evaluation and comparison to two-group IRT. Educational and Psychological Measurement, 73, "
+        "532–547.",
+    ),
+    tests=TESTS,
+    group_tests=TESTS,
+    survey=True,
+    # The contrasts of single groups flag more clean items with every added group.
+    rule=Rule("any"),
+    rank=40,
+    by_default=True,
+)
 def wald(analysis: Analysis, covariance: Literal["observed", "cross_product"] = "observed") -> DetectorResult:
     """Wald-1 (Woods, Cai and Wang, 2013), over all groups and for each focal group against the reference.
 
