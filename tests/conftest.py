@@ -50,6 +50,11 @@ def five_groups(reference):
 
 
 @pytest.fixture(scope="session")
+def ordinal(reference):
+    return responses_of(reference("ordinal.csv"), "group")
+
+
+@pytest.fixture(scope="session")
 def two_groups(reference):
     return responses_of(reference("two_groups.csv"), "group")
 
