@@ -50,6 +50,8 @@ class Responses(_ReadOnlyArrays):
     """(persons,) codes 0, 1, ... of the sampling units, such as schools. A cluster may span groups."""
     booklet: Array | None = None
     """(persons,) codes 0, 1, ... of the test forms."""
+    covariate: Array | None = None
+    """(persons,) a continuous variable on which DIF may depend, such as age."""
 
     def __post_init__(self) -> None:
         """Lists, floats with NaN and anchors by name take the forms above. What cannot is refused by name."""
@@ -63,6 +65,8 @@ class Responses(_ReadOnlyArrays):
             checked["models"] = _checked_models(self.models, len(items))
         if self.weights is not None:
             checked["weights"] = _checked_weights(_by_person(self.weights, "weights", len(scores)))
+        if self.covariate is not None:
+            checked["covariate"] = _checked_covariate(_by_person(self.covariate, "covariate", len(scores)))
         for name in ("cluster", "booklet"):
             if getattr(self, name) is not None:
                 checked[name] = _as_codes(_by_person(getattr(self, name), name, len(scores)))
@@ -74,7 +78,8 @@ class Responses(_ReadOnlyArrays):
         parts = [f"{len(self.group):,} people", f"{self.n_items} items", f"{self.n_groups} groups ({_some(sizes)})"]
         if self.anchors is not None:
             parts.append(f"{self.anchors.sum()} anchors")
-        parts += [f"with {name}" for name in ("weights", "cluster", "booklet") if getattr(self, name) is not None]
+        optional = ("weights", "cluster", "booklet", "covariate")
+        parts += [f"with {name}" for name in optional if getattr(self, name) is not None]
         return f"<Responses: {', '.join(parts)}>"
 
     def with_scores(self, scores: Array) -> "Responses":
@@ -141,11 +146,29 @@ class Truth(_ReadOnlyArrays):
     """(groups, items) the group's difficulty less the reference's."""
     a_shift: Array
     """(groups, items) the group's slope less the reference's."""
+    c_shift: Array | None = None
+    """(groups, items) the group's guessing less the reference's."""
+    step_shift: Array | None = None
+    """(groups, items, top score) how far each step moves beyond `b_shift`."""
+    covariate_shift: Array | None = None
+    """(items,) the rise in difficulty with the covariate, in every group: for each of its SDs, or across a split."""
+    log_odds_shift: Array | None = None
+    """(groups, items) the slope times `b_shift`, positive where the group scores lower.
+
+    It is NaN where slope, guessing or steps differ too, since no one number then gives the gap between the curves.
+    """
 
     @property
     def has_dif(self) -> Array:
-        """(items,) true where any group departs."""
-        return ((self.b_shift != 0) | (self.a_shift != 0)).any(axis=0)
+        """(items,) true where any group departs in any parameter, or the item depends on the covariate."""
+        departs = (self.b_shift != 0) | (self.a_shift != 0)
+        if self.c_shift is not None:
+            departs |= self.c_shift != 0
+        if self.step_shift is not None:
+            departs |= self.step_shift.any(axis=-1)
+        if self.covariate_shift is not None:
+            departs |= self.covariate_shift != 0
+        return departs.any(axis=0)
 
     def __repr__(self) -> str:
         n_groups, n_items = self.b_shift.shape
@@ -231,6 +254,12 @@ def _checked_weights(weights: Array) -> Array:
     if weights.dtype.kind not in "iuf" or not (np.isfinite(weights) & (weights > 0)).all():
         raise InputError("Responses: weights must be positive numbers. Leave out the people who have none.")
     return weights
+
+
+def _checked_covariate(values: Array) -> Array:
+    if values.dtype.kind not in "iuf" or not np.isfinite(values).all():
+        raise InputError("Responses: covariate must be a number for every person. Leave out those who have none.")
+    return values.astype(float, copy=False)
 
 
 def _as_codes(labels: Array) -> Array:

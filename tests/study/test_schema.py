@@ -36,7 +36,7 @@ def test_every_shipped_study_passes_the_schema_and_the_planner(schema, path):
     assert load_study(path).cells
 
 
-@pytest.mark.parametrize("grid", [{"crosed": {}}, {"fixed": {"n_groups": 1}}, {"crossed": {"dif_parameter": ["c"]}}])
+@pytest.mark.parametrize("grid", [{"crosed": {}}, {"fixed": {"n_groups": 1}}, {"crossed": {"dif_parameter": ["d"]}}])
 def test_the_schema_marks_a_wrong_key_or_level(schema, grid):
     validator, suites = Draft202012Validator(schema), {"main": {"detectors": {"gmh": None}}}
 

@@ -36,7 +36,7 @@ def general(condition: Condition, rng: np.random.Generator) -> tuple[Responses, 
     group, names = np.repeat(np.arange(len(sizes)), sizes), tuple(f"g{g}" for g in range(len(sizes)))
     models = bank.models if rng.random() < 0.5 else None
     responses = Responses(np.concatenate(scores), group, bank.names, names, anchors, models)
-    return responses, Truth(shift, np.zeros_like(shift))
+    return responses, Truth(shift, np.zeros_like(shift), log_odds_shift=bank.a * shift)
 
 
 def _log_uniform(ends: Sequence[float], position: float) -> int:

@@ -27,4 +27,4 @@ def mdif(condition: Condition, rng: np.random.Generator) -> tuple[Responses, Tru
     against *= rng.random(against.shape, np.float32)
     anchors = np.arange(n_items) >= n_studied
     responses = Responses((against < 1).view(np.int8), group, names, ("reference", "focal"), anchors, models)
-    return responses, Truth(shift, np.zeros_like(shift))
+    return responses, Truth(shift, np.zeros_like(shift), log_odds_shift=shift)

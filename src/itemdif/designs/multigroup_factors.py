@@ -1,19 +1,22 @@
 """The factors of the multi-group design: their meaning, defaults and limits."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
+from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from itemdif.designs.multigroup import simulated_size
-from itemdif.designs.multigroup_tables import Booklet, Group, Item
-
-MAX_GROUPS = 100
-MAX_ITEMS = 500
-MAX_RESPONSES = 100_000_000
-MIN_PEOPLE = 5
+from itemdif.designs.parts.checks import (
+    MAX_GROUPS,
+    MAX_ITEMS,
+    MAX_RESPONSES,
+    MIN_PEOPLE,
+    refuse,
+    repeated_names,
+    unknown_names,
+)
+from itemdif.designs.parts.dif import whole_items
+from itemdif.designs.parts.tables import Booklet, Group, Item
 
 _PAPER_REFERENCE = "Western Cape, RSA"
 _WITHOUT_DIF = {"dif_parameter": "none", "dif_items": 0, "dif_size": 0.0, "dif_groups": 1, "dif_direction": "up"}
@@ -112,19 +115,19 @@ class Factors(BaseModel):
 
     @model_validator(mode="after")
     def _resolve(self) -> Self:
-        _refuse(self._table_problems())
+        refuse(self._table_problems())
         names = [row.group for row in self.groups]
         self.n_items = self.n_items or len(self.items)
         self.n_groups = self.n_groups or len(names)
         self.reference = self.reference or (_PAPER_REFERENCE if _PAPER_REFERENCE in names else names[0])
         problems = [
-            *_unknown("reference", [self.reference], names),
-            *_unknown("focal", [self.focal], names),
-            *_unknown("drawn_last", self.drawn_last, names),
+            *unknown_names("reference", [self.reference], names),
+            *unknown_names("focal", [self.focal], names),
+            *unknown_names("drawn_last", self.drawn_last, names),
             *self._resolve_dif(self.n_items),
         ]
-        _refuse([*problems, *self._dif_problems(self.n_groups), *self._sample_problems(self.n_groups, self.n_items)])
-        _refuse(self._booklet_problems(names, self.n_items))
+        refuse([*problems, *self._dif_problems(self.n_groups), *self._sample_problems(self.n_groups, self.n_items)])
+        refuse(self._booklet_problems(names, self.n_items))
         return self
 
     def _table_problems(self) -> Iterator[str]:
@@ -134,12 +137,11 @@ class Factors(BaseModel):
         ):
             if not names or not fewest <= (length or len(names)) <= most:
                 yield f"{key}: the table has {len(names)} rows, and a data set takes {fewest} to {most}. Set n_{key}"
-            if twice := [name for name, count in Counter(names).items() if count > 1]:
-                yield f"{key}: {', '.join(map(repr, twice))} is named more than once. Give each row its own name"
+            yield from repeated_names(key, names)
 
     def _resolve_dif(self, n_items: int) -> Iterator[str]:
         share = 0.2 if self.dif_share is None else self.dif_share
-        from_share = max(1, int(share * n_items + 0.5)) if share else 0
+        from_share = whole_items(share, n_items)
         if self.dif_items is None:
             self.dif_items = from_share
         elif self.dif_share is not None and self.dif_items != from_share:
@@ -191,8 +193,8 @@ class Factors(BaseModel):
             yield "n_items: a list of booklets names its own items. Leave n_items out"
         items = [row.item for row in self.items]
         used = {item for booklet in self.booklets for item in booklet.items}
-        yield from _unknown("booklets", sorted(used), items)
-        yield from _unknown("booklets", sorted({name for b in self.booklets for name in b.shares or ()}), names)
+        yield from unknown_names("booklets", sorted(used), items)
+        yield from unknown_names("booklets", sorted({name for b in self.booklets for name in b.shares or ()}), names)
         if unused := [item for item in items if item not in used]:
             yield f"booklets: none holds {', '.join(unused)}. Add them to one, or remove them from the item table"
         for name in names:
@@ -201,18 +203,3 @@ class Factors(BaseModel):
                 yield f"booklets: none has a share for group {name!r}"
             elif self.focal in (None, name) and len(offered) < (self.dif_items or 0):
                 yield f"dif_items: {self.dif_items} is more than the {len(offered)} items that group {name!r} is given"
-
-
-def _unknown(key: str, given: Iterable[str | None], names: list[str]) -> Iterator[str]:
-    for name in given:
-        if name is not None and name not in names:
-            lower = {known.lower(): known for known in names}
-            near = get_close_matches(name.lower(), lower, n=1)
-            hint = f"Did you mean {lower[near[0]]!r}?" if near else f"It has {', '.join(map(repr, names[:20]))}"
-            yield f"{key}: the table has no {name!r}. {hint}"
-
-
-def _refuse(problems: Iterable[str]) -> None:
-    """Each line of the error is one problem, and starts with its key."""
-    if lines := list(problems):
-        raise ValueError("\n".join(lines))

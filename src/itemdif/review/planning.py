@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from itemdif.data import MISSING, Array, ItemBank, Responses
-from itemdif.designs.multigroup_factors import MAX_ITEMS, MAX_RESPONSES, MIN_PEOPLE
+from itemdif.designs.parts.checks import MAX_ITEMS, MAX_RESPONSES, MIN_PEOPLE
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.booklets import forms_and_scores
 from itemdif.errors import FitError, InputError

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from itemdif.data import Array, Condition, ItemBank
-from itemdif.designs.multigroup import item_bank
+from itemdif.designs.parts.items import item_bank
 from itemdif.irt.model import probabilities
 from itemdif.report.study.tables import Heading, Table, number
 

@@ -1,12 +1,35 @@
-"""The rows of the multi-group design's item, group and booklet tables."""
+"""The rows of item, group and booklet tables."""
 
 import re
-from typing import Annotated, Any, ClassVar, Literal, Self
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from itemdif.designs.parts.items import ORDINAL_MODELS
 
 _CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 _STEP = re.compile(r"step_?\d+")
+_MODEL_SYNONYMS = {"RASCH": "1PL", "GRADED": "GRM"}
+
+
+def _model_name(given: Any) -> Any:
+    if not isinstance(given, str):
+        return given
+    name = given.strip().upper()
+    return _MODEL_SYNONYMS.get(name, name)
+
+
+Model: TypeAlias = Annotated[
+    Literal["1PL", "2PL", "3PL", "GPCM", "GRM"],
+    BeforeValidator(_model_name, json_schema_input_type=Literal["1PL", "2PL", "3PL", "GPCM", "graded", "GRM"]),
+]
+"""An item model as people write it. It comes out under its name in `ItemBank`."""
+
+
+def rises(steps: Sequence[float]) -> bool:
+    return all(lower < upper for lower, upper in pairwise(steps))
 
 
 class _Row(BaseModel):
@@ -37,8 +60,6 @@ class _Row(BaseModel):
 
 
 def _plain(cell: str, column: str) -> str:
-    if column == "model":
-        return cell.upper().replace("RASCH", "1PL")
     if column == "n":  # A count has no decimals, so a mark before three digits groups thousands.
         return re.sub(r"[,.\s'](?=\d{3}\b)", "", cell)
     return cell.replace(",", ".").replace("−", "-")
@@ -50,14 +71,16 @@ class Item(_Row):
     synonyms = {"name": "item", "slope": "a", "discrimination": "a", "difficulty": "b", "guessing": "c"}
 
     item: str = Field(description="The item's name.")
-    model: Literal["1PL", "2PL", "3PL", "GPCM"] | None = Field(
+    model: Model | None = Field(
         None, description="The model that detectors fit. By default it is GPCM with steps, 3PL with c, and else 2PL."
     )
     a: float = Field(1.0, gt=0, description="The slope.")
     b: float = Field(description="The difficulty.")
     c: float = Field(0.0, ge=0, lt=1, description="The lower asymptote of a 3PL item.")
     steps: tuple[float, ...] = Field(
-        (), description="A GPCM item's step difficulties less b. In a table file, the columns step1, step2 and so on."
+        (),
+        description="A GPCM item's step difficulties, or a graded item's rising thresholds, less b. In a table file, "
+        "the columns step1, step2 and so on.",
     )
 
     @model_validator(mode="after")
@@ -65,8 +88,10 @@ class Item(_Row):
         self.model = self.model or ("GPCM" if self.steps else "3PL" if self.c else "2PL")
         if self.c and self.model != "3PL":
             raise ValueError(f"{self.item!r} has c = {self.c}, but is {self.model}. Set c to 0 or the model to 3PL")
-        if (self.model == "GPCM") != bool(self.steps) or len(self.steps) == 1:
-            raise ValueError(f"{self.item!r}: a GPCM item needs two or more steps, and other items have none")
+        if (self.model in ORDINAL_MODELS) != bool(self.steps) or len(self.steps) == 1:
+            raise ValueError(f"{self.item!r}: a GPCM or graded item needs two or more steps, and other items have none")
+        if self.model == "GRM" and not rises(self.steps):
+            raise ValueError(f"{self.item!r}: a graded item's steps must rise. Sort them, or set the model to GPCM")
         return self
 
 
