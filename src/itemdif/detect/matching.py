@@ -5,12 +5,13 @@ The matching score is the total on the anchors plus the studied item. A stratum 
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from itemdif.data import MISSING, Array, Responses
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.booklets import forms_and_scores, matching_items
+from itemdif.detect.booklets import NO_FORM, forms_and_scores, matching_items
 from itemdif.errors import FitError
 from itemdif.stats.survey_tables import Sample
 
@@ -18,6 +19,8 @@ _BLOCK = 2_000_000
 """The most responses, or cells of a table, that are handled at once."""
 _MOST_CELLS = 5_000_000
 """For one item. Past this the strata hold next to nobody, as when an ID is given as the booklet."""
+_LEAST_VARIANCE = 0.25
+"""Of the scores on a form, for one on which all people have the same."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,18 @@ class Tables:
         return self.counts.reshape(*self.counts.shape[:3], -1)
 
 
+class _Cells(NamedTuple):
+    """People with the same group, form and anchor total stay together for every item, so they are sorted once."""
+
+    people: Array
+    """The people who have a form, cell by cell."""
+    sizes: Array
+    """(cells,)"""
+    occupied: Array
+    starts: Array
+    """Where each occupied cell begins in `people`."""
+
+
 class Matching:
     """The strata of one data set."""
 
@@ -45,19 +60,15 @@ class Matching:
         self._in_score = matching_items(responses, anchors)
         self._form, self._score = forms_and_scores(responses, self._in_score)
         self._categories = int(responses.max_scores.max()) + 1
-        self._shape = (responses.n_groups, int(self._form.max()) + 1, int(self._score.max()) + self._categories)
-        self._n_cells = self._shape[0] * self._shape[1] * self._shape[2]
+        self._n_forms = int(self._form.max()) + 1
+        self._n_scores = int(self._score.max()) + self._categories
+        self._n_cells = responses.n_groups * self._n_forms * self._n_scores
         if self._n_cells > _MOST_CELLS:
-            raise FitError(f"{self._shape[1]:,} booklets are too many to match people within each")
+            raise FitError(f"{self._n_forms:,} booklets are too many to match people within each")
 
-        # People with the same group, form and anchor total stay together for every item, so they are sorted once.
-        cell = (responses.group * np.intp(self._shape[1]) + self._form) * self._shape[2] + self._score
-        cell[self._form < 0] = self._n_cells
-        sizes = np.bincount(cell, minlength=self._n_cells)[: self._n_cells]
-        self._order = np.argsort(cell.astype(np.min_scalar_type(self._n_cells)), kind="stable")[: sizes.sum()]
-        self._cells = np.flatnonzero(sizes)
-        self._starts = (np.cumsum(sizes) - sizes)[self._cells]
-        self._standard_score = _standardized(sizes.reshape(self._shape).sum(axis=0))
+        self._cells = _sort_into_cells(self._cell_of_each_person(), self._n_cells)
+        by_stratum = self._cells.sizes.reshape(responses.n_groups, self._n_forms, self._n_scores).sum(axis=0)
+        self._standard_score = _standardized(by_stratum)
         self._kept: list[Tables] = []
 
     def over_items(self, statistics: Callable[[Tables], Array]) -> Array:
@@ -71,46 +82,55 @@ class Matching:
         """The people who answered an item, for a design-based variance."""
         responses = self._responses
         column = responses.scores[:, item]
-        rows = np.flatnonzero((column != MISSING) & (self._form >= 0))
+        rows = np.flatnonzero((column != MISSING) & (self._form != NO_FORM))
         category = column[rows].astype(np.intp)
-        stratum = self._form[rows] * self._shape[2] + self._score[rows] + (0 if self._in_score[item] else category)
-        occupied = np.bincount(stratum, minlength=1) > 0
-        shape = (int(responses.max_scores[item]) + 1, responses.n_groups, max(int(occupied.sum()), 1))
-        cell = np.ravel_multi_index((category, responses.group[rows], (np.cumsum(occupied) - 1)[stratum]), shape)
+        score = self._score[rows] if self._in_score[item] else self._score[rows] + category
+        stratum, n_strata = _renumbered(self._form[rows] * self._n_scores + score)
+        shape = (int(responses.max_scores[item]) + 1, responses.n_groups, n_strata)
+        cell = np.ravel_multi_index((category, responses.group[rows], stratum), shape)
         cluster = None if responses.cluster is None else responses.cluster[rows]
         return Sample(shape, cell, responses.unit_weights[rows], cluster)
 
+    def _cell_of_each_person(self) -> Array:
+        """By group, form and anchor total. People with no form come after the last cell."""
+        cell = (self._responses.group * np.intp(self._n_forms) + self._form) * self._n_scores + self._score
+        cell[self._form == NO_FORM] = self._n_cells
+        return cell
+
     def _blocks(self) -> Iterator[Tables]:
+        """The tables of the studied items. They are kept for the next detector if they are small."""
         if not len(self._studied):
             raise FitError("every item is an anchor, so none is left to test")
-        covariances = (self._shape[0] * (self._categories - 1)) ** 2
+        covariances = (self._responses.n_groups * (self._categories - 1)) ** 2
         width = max(1, _BLOCK // max(len(self._form), self._n_cells, covariances))
         blocks = (self._tables(self._studied[start : start + width]) for start in range(0, len(self._studied), width))
         if len(self._studied) * self._n_cells > _BLOCK:
             return blocks
-        self._kept = self._kept or list(blocks)
+        if not self._kept:
+            self._kept = list(blocks)
         return iter(self._kept)
 
     def _tables(self, items: Array) -> Tables:
-        responses = self._responses
-        scores = np.ascontiguousarray(responses.scores.take(items, axis=1).take(self._order, axis=0).T)
-        weights = None if responses.weights is None else responses.unit_weights[self._order]
+        shape = (self._categories, len(items), self._responses.n_groups, self._n_forms, self._n_scores)
+        tables = Tables(items, self._counts(items).reshape(shape), self._standard_score)
+        return tables if self._n_forms == 1 else _without_unused_forms(tables)
+
+    def _counts(self, items: Array) -> Array:
+        """(categories, items, cells) the weighted number of people who gave each answer."""
+        responses, cells = self._responses, self._cells
+        scores = np.ascontiguousarray(responses.scores.take(items, axis=1).take(cells.people, axis=0).T)
+        weights = None if responses.weights is None else responses.unit_weights[cells.people]
         counts = np.zeros((self._categories, len(items), self._n_cells))
-        added = ~self._in_score[items]
         for category, table in enumerate(counts):
             chosen = scores == category
-            sums = (
-                np.add.reduceat(chosen, self._starts, axis=1, dtype=np.int32)
-                if weights is None
-                else np.add.reduceat(chosen * weights, self._starts, axis=1)
-            )
-            table[np.arange(len(items))[:, None], self._cells + category * added[:, None]] = sums
-        counts = counts.reshape(self._categories, len(items), *self._shape)
-        if self._shape[1] == 1:
-            return Tables(items, counts, self._standard_score)
-        used: Array = np.any(counts, axis=(0, 1, 2, 4))
-        used[0] |= not used.any()
-        return Tables(items, counts.compress(used, axis=3), self._standard_score[used])
+            if weights is None:
+                sums = np.add.reduceat(chosen, cells.starts, axis=1, dtype=np.int32)
+            else:
+                sums = np.add.reduceat(chosen * weights, cells.starts, axis=1)
+            # An item that is no anchor adds its own points to the matching score.
+            own_points = np.where(self._in_score[items], 0, category)
+            table[np.arange(len(items))[:, None], cells.occupied + own_points[:, None]] = sums
+        return counts
 
 
 def matching(analysis: Analysis) -> Matching:
@@ -119,8 +139,30 @@ def matching(analysis: Analysis) -> Matching:
     return analysis.memo("matching", lambda: Matching(analysis.responses, anchors.mask, anchors.studied))
 
 
+def _sort_into_cells(cell: Array, n_cells: int) -> _Cells:
+    sizes = np.bincount(cell, minlength=n_cells)[:n_cells]
+    # NumPy sorts small integer types by radix, in linear time.
+    people = np.argsort(cell.astype(np.min_scalar_type(n_cells)), kind="stable")[: sizes.sum()]
+    occupied = np.flatnonzero(sizes)
+    return _Cells(people, sizes, occupied, (np.cumsum(sizes) - sizes)[occupied])
+
+
+def _renumbered(codes: Array) -> tuple[Array, int]:
+    """The codes without gaps, and how many there are, which is at least 1."""
+    occupied = np.bincount(codes, minlength=1) > 0
+    return (np.cumsum(occupied) - 1)[codes], max(int(occupied.sum()), 1)
+
+
+def _without_unused_forms(tables: Tables) -> Tables:
+    used: Array = np.any(tables.counts, axis=(0, 1, 2, 4))
+    if not used.any():  # An empty table still needs its shape.
+        used[0] = True
+    return Tables(tables.items, tables.counts.compress(used, axis=3), tables.standard_score[used])
+
+
 def _standardized(people: Array) -> Array:
+    """(forms, scores) each score less its form's mean, over its form's SD."""
     share = people / np.maximum(people.sum(axis=1, keepdims=True), 1)
     score = np.arange(people.shape[1])
     centred = score - (share @ score)[:, None]
-    return centred / np.sqrt(np.maximum((share * centred**2).sum(axis=1, keepdims=True), 0.25))
+    return centred / np.sqrt(np.maximum((share * centred**2).sum(axis=1, keepdims=True), _LEAST_VARIANCE))
