@@ -14,7 +14,7 @@ LAYERS = [
     ["detectors"],
     ["study", "review"],
     ["report"],
-    ["api"],
+    ["api", "core"],
     ["cli", "__init__"],
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}

@@ -1,23 +1,62 @@
 """Differential item functioning: detectors, magnitudes and Monte Carlo studies."""
 
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
+
+from itemdif.errors import FitError, InputError
 
 if TYPE_CHECKING:
     from itemdif.api import Result, analyze, example_path
+    from itemdif.core.detect import detect
+    from itemdif.core.fit import FittedModel, fit
+    from itemdif.core.read import read
+    from itemdif.data import Responses
 
-from itemdif.errors import InputError
+__all__ = [
+    "FitError",
+    "FittedModel",
+    "InputError",
+    "Responses",
+    "Result",
+    "analyze",
+    "detect",
+    "example_path",
+    "fit",
+    "read",
+]
 
-__all__ = ["InputError", "Result", "analyze", "example_path"]
+# Every simulation job imports this package, and none should pay for pandas and the report. So names load on first use.
+_HOMES = {
+    "FittedModel": "itemdif.core.fit",
+    "Responses": "itemdif.data",
+    "Result": "itemdif.api",
+    "analyze": "itemdif.api",
+    "example_path": "itemdif.api",
+    "fit": "itemdif.core.fit",
+    "read": "itemdif.core.read",
+}
 
 
 def __getattr__(name: str) -> Any:
-    # Every simulation job imports this package, and none should pay for pandas and the report.
-    if name in __all__:
-        from importlib import import_module
-
-        return getattr(import_module("itemdif.api"), name)
+    if name == "__version__":
+        return import_module("importlib.metadata").version("itemdif")
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
     raise AttributeError(f"module 'itemdif' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    return sorted({*globals(), *__all__, "__version__"})
+
+
+class _CallablePackage(ModuleType):
+    """`itemdif.detect` is a package and a public call. A plain function of that name would hide the package, or be
+    hidden by it, depending on the order of imports. So the package itself takes the call.
+    """
+
+    def __call__(self, responses: Any, method: Any = "score", **options: Any) -> Any:
+        return import_module("itemdif.core.detect").detect(responses, method, **options)
+
+
+import_module("itemdif.detect").__class__ = _CallablePackage

@@ -99,12 +99,12 @@ group_rows <- function(fit, data) {
 }
 
 # The estimates and standard errors of the shared items and of the focal groups, under mirt's names.
-estimate_rows <- function(fit, data, prefix = "", ...) {
+estimate_rows <- function(fit, data, ...) {
   tables <- coef(fit, printSE = TRUE, ...)
   items <- lapply(colnames(data$scores), function(item) {
     table <- tables[[1]][[item]]
     free <- !is.na(table["SE", ]) & table["SE", ] > 0
-    names <- paste0(prefix, colnames(table)[free])
+    names <- colnames(table)[free]
     rbind(value_rows(item, names, table["par", free]), value_rows(item, paste0(names, "_se"), table["SE", free]))
   })
   do.call(rbind, items)
@@ -145,6 +145,28 @@ draw_ordinal <- function() {
   data.frame(group, scores)
 }
 
+# Each item as a slope and thresholds, by the delta method. For gpcm, mirt 1.46.1's coef(IRTpars = TRUE) gives errors
+# that disagree with its own covariance matrix, so they are derived here.
+threshold_rows <- function(fit, data, model) {
+  values <- mod2values(fit)
+  first_number <- as.integer(sapply(strsplit(colnames(vcov(fit)), ".", fixed = TRUE), `[`, 2))
+  rows <- lapply(colnames(data$scores), function(item) {
+    own <- values[values$group == values$group[1] & values$item == item & values$est, ]
+    slope <- own$value[1]
+    top <- nrow(own) - 1
+    # A gpcm intercept is the sum over the steps below it.
+    to_steps <- diag(top)
+    if (model == "gpcm") to_steps[row(to_steps) == col(to_steps) + 1] <- -1
+    thresholds <- -drop(to_steps %*% own$value[-1]) / slope
+    jacobian <- rbind(c(1, rep(0, top)), cbind(-thresholds, -to_steps) / slope)
+    at <- match(own$parnum, first_number)
+    errors <- sqrt(diag(jacobian %*% vcov(fit)[at, at] %*% t(jacobian)))
+    names <- c("irt_a", paste0("irt_b", seq_len(top)))
+    value_rows(item, c(names, paste0(names, "_se")), c(slope, thresholds, errors))
+  })
+  do.call(rbind, rows)
+}
+
 ordinal <- function() {
   write.csv(draw_ordinal(), file.path(OUT, "ordinal.csv"), row.names = FALSE, quote = FALSE)
   data <- read_responses(file.path(OUT, "ordinal.csv"))
@@ -157,7 +179,7 @@ ordinal <- function() {
       data, model, TOL = 1e-7, quadpts = 121, SE = TRUE, technical = list(NCYCLES = 5000, theta_lim = c(-8, 8))
     )
     rows <- rbind(
-      estimate_rows(fit, data), estimate_rows(fit, data, "irt_", IRTpars = TRUE),
+      estimate_rows(fit, data), threshold_rows(fit, data, model),
       group_rows(fit, data), group_error_rows(fit, data)
     )
     fits <- rbind(fits, cbind(model, rows))

@@ -1,0 +1,54 @@
+"""`itemdif.detect`: a detector's evidence and flags, as a table."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from itemdif.data import Responses
+from itemdif.detect.analysis import Analysis
+from itemdif.detect.detector import Detector, DetectorFunction
+from itemdif.detectors import find_detector
+from itemdif.errors import InputError, hint
+from itemdif.reading.account import Account
+from itemdif.review.evidence import gather
+from itemdif.review.settings import Settings
+from itemdif.review.tables import statistics_table
+
+_SETTINGS = ("alpha", "adjust", "seed", "rmsd_cutoff", "magnitude_model", "cut_points")
+
+
+def detect(
+    responses: Responses,
+    method: str | DetectorFunction = "score",
+    *,
+    model: str | None = None,
+    anchors: Any = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """The rows that statistics.csv would have for one method: a built-in name, `file.py:function` or a function.
+
+    `anchors` is auto, none or wald2, or the items by name, position or mask. It and `model` default to what
+    `responses` declares. `options` are alpha, adjust, seed, rmsd_cutoff, magnitude_model and cut_points, as in
+    `itemdif.analyze`, and the method's own.
+    """
+    detector = find_detector(method)
+    own_options = {name: value for name, value in options.items() if name not in _SETTINGS}
+    _check_options(detector, own_options)
+    settings = Settings(group="group", **{name: options.get(name) for name in _SETTINGS})
+    analysis = Analysis(responses, model=model, anchors=anchors, anchor_alpha=settings.alpha, seed=settings.seed)
+    evidence = gather(analysis, detector, settings, **own_options)
+    nothing_left_out = Account("the responses", len(responses.group), responses.items)
+    return statistics_table(responses, nothing_left_out, [evidence])
+
+
+def _check_options(detector: Detector, options: Mapping[str, Any]) -> None:
+    parameters = list(inspect.signature(detector.function).parameters.values())[1:]
+    if any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters):
+        return
+    known = [parameter.name for parameter in parameters]
+    for name in options:
+        if name not in known:
+            choices = dict.fromkeys([*known, "model", "anchors", *_SETTINGS])
+            raise InputError(f'{detector.name} has no option "{name}". {hint(name, choices)}')
