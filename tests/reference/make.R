@@ -145,8 +145,8 @@ draw_ordinal <- function() {
   data.frame(group, scores)
 }
 
-# Each item as a slope and thresholds, by the delta method. For gpcm, mirt 1.46.1's coef(IRTpars = TRUE) gives errors
-# that disagree with its own covariance matrix, so they are derived here.
+# Each item as a slope and thresholds, by the delta method. For gpcm, mirt 1.46.1's coef(IRTpars = TRUE) gives b1 an
+# error that disagrees with its own covariance matrix, so all are derived here.
 threshold_rows <- function(fit, data, model) {
   values <- mod2values(fit)
   first_number <- as.integer(sapply(strsplit(colnames(vcov(fit)), ".", fixed = TRUE), `[`, 2))
@@ -254,7 +254,9 @@ matched_rows <- function(data, anchors, studied, label) {
 
 # Each studied item is free in each group. The uniform test is the joint one less that of the slopes.
 wald_rows <- function(data, anchors, studied) {
-  fit <- fit_groups(data, "2PL", colnames(data$scores)[anchors], TOL = 1e-6, SE = TRUE, technical = list(NCYCLES = 5000))
+  fit <- fit_groups(
+    data, "2PL", colnames(data$scores)[anchors], TOL = 1e-6, SE = TRUE, technical = list(NCYCLES = 5000)
+  )
   values <- mod2values(fit)
   against_reference <- cbind(-1, diag(nlevels(data$group) - 1))
   equal_in_groups <- function(item, parameters) {
@@ -287,7 +289,8 @@ five_groups <- function() {
     errors <- rbind(errors, cbind(model, rows[endsWith(rows$parameter, "_se"), ]))
     rmsd <- rmsd_rows(fit, data)
     rmsd <- rmsd[!duplicated(rmsd[c("item", "group")]), ]  # Both scores of a 0/1 item have the same value.
-    statistics <- rbind(statistics, statistic_rows(paste0("rmsd_", model), "any", "none", rmsd$item, rmsd$value, rmsd$group))
+    rows <- statistic_rows(paste0("rmsd_", model), "any", "none", rmsd$item, rmsd$value, rmsd$group)
+    statistics <- rbind(statistics, rows)
   }
   write_values(fits, "five_groups_fit.csv")
   write_values(errors, "five_groups_errors.csv")
