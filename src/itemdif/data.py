@@ -120,8 +120,11 @@ class Responses(_ReadOnlyArrays):
 
     @cached_property
     def unit_weights(self) -> Array:
-        """(persons,) the weights scaled to a mean of 1, so that their scale changes nothing."""
-        return np.ones(len(self.group)) if self.weights is None else self.weights / self.weights.mean()
+        """(persons,) the weights scaled to a mean of 1 within each group, so that no group's scale changes anything."""
+        if self.weights is None:
+            return np.ones(len(self.group))
+        totals = np.bincount(self.group, self.weights, self.n_groups)
+        return self.weights * self.group_sizes[self.group] / totals[self.group]
 
 
 @dataclass(frozen=True, eq=False)

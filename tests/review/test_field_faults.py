@@ -124,7 +124,9 @@ def test_rmsd_cutoffs_depend_on_the_size_of_the_group(verbal):
 
 def test_integer_weights_give_the_estimates_of_repeated_rows(simulate):
     frame = simulate({"A": 400, "B": 300}, shift={("B", 1): 0.8})
-    times = np.random.default_rng(1).integers(1, 4, 700) + frame.q2
+    # The weights rise with q2, and have the same mean in both groups.
+    rank = (frame.q2 + np.random.default_rng(1).normal(size=700)).groupby(frame.group).rank(pct=True)
+    times = np.ceil(4 * rank).astype(int)
     options = {"methods": "rmsd,mh,standardization", "anchors": "q5:q12", "model": "2pl", "rmsd_cutoff": 0.1}
 
     weighted = analyze(frame.assign(w=times), "group", weights="w", **options)
@@ -136,11 +138,13 @@ def test_integer_weights_give_the_estimates_of_repeated_rows(simulate):
     assert_allclose(weighted.scale.mean, repeated.scale.mean, atol=2e-3)
 
 
-def test_the_scale_of_the_weights_changes_nothing_and_no_method_ignores_them(simulate):
+def test_the_scale_of_a_groups_weights_changes_nothing_and_no_method_ignores_them(simulate):
     frame = simulate({"A": 400, "B": 300}, shift={("B", 1): 0.8})
     weights = np.random.default_rng(1).lognormal(0, 0.5, 700)
 
-    one, thousand = (analyze(frame.assign(w=weights * k), "group", weights="w", model="2pl") for k in (1, 1000))
+    scales = (1, np.where(frame.group == "A", 1e6, 1e-3))
+
+    one, thousand = (analyze(frame.assign(w=weights * k), "group", weights="w", model="2pl") for k in scales)
 
     for name in ("items", "statistics", "magnitudes"):
         assert_frame_equal(getattr(one, name), getattr(thousand, name), rtol=1e-6, atol=1e-9)
