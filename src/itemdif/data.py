@@ -43,7 +43,7 @@ class Responses(_ReadOnlyArrays):
     anchors: Array | None = None
     """(items,) true for the items declared free of DIF."""
     models: tuple[str, ...] | None = None
-    """The declared model of each item: 1PL, 2PL, 3PL or GPCM."""
+    """The declared model of each item: 1PL, 2PL, 3PL, GPCM or GRM."""
     weights: Array | None = None
     """(persons,) positive sampling weights, on any scale."""
     cluster: Array | None = None

@@ -43,7 +43,7 @@ def test_the_record_names_the_tests_that_the_rows_hold(detector, analysis):
     rows = analysis.run(detector)
 
     assert set(rows.test[rows.group == ALL_GROUPS]) == set(detector.tests)
-    assert set(rows.test[rows.group != ALL_GROUPS]) == set(detector.group_tests)
+    assert set(rows.test[rows.group != ALL_GROUPS]) == set(detector.group_tests) - {"steps"}  # These are 0/1 items.
     assert (0 in rows.group) == (not detector.against_reference)
     assert all(work.split(",")[0] in detector.description for work in detector.references)
 

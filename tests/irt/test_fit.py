@@ -22,6 +22,7 @@ def shared_fit(responses, **options):
 def untidy(simulate):
     """Every item model, booklets, scattered blanks and weights at once."""
     responses = simulate(1, guessing=4, partial_credit=3, n_items=12)
+    responses = replace(responses, models=(*responses.models[:-2], "GRM", "GRM"))
     rng = np.random.default_rng(2)
     scores = responses.scores.copy()
     scores[::2, 4:7] = MISSING
@@ -58,7 +59,9 @@ def test_gradient_and_observed_information_are_the_likelihood_s_derivatives(unti
             values[information.item, information.slot] += sign * direction[:-2]
             mean[1] += sign * direction[-2]
             sd[1] *= np.exp(sign * direction[-1])
-            return plain_log_likelihood(replace(found, values=values, mean=mean, sd=sd), 1)
+            return plain_log_likelihood(
+                replace(found, values=values, abilities=replace(found.abilities, mean=mean, sd=sd)), 1
+            )
 
         down, here, up = map(moved, (-1, 0, 1))
         curvature = direction @ (information.matrix[1] - np.diag(information.prior[1])) @ direction

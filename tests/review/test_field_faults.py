@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from itemdif import InputError, analyze
-from itemdif.detect.score_tests import ScoreTests
+from itemdif.detect.score_test.efficient_scores import ScoreTests
 
 QUICK = {"methods": "score,mdif", "model": "2pl"}
 TOTAL_SCORE = {"methods": "mh", "anchors": "none"}
@@ -178,8 +178,8 @@ def test_an_anchor_search_that_cycles_ends_and_says_so(simulate, monkeypatch):
     honest = ScoreTests.shifts
 
     def fickle(tests, freed):
-        shift, se = honest(tests, freed)
-        return np.where(freed, 0, shift), se
+        found = honest(tests, freed)
+        return found._replace(estimate=np.where(freed, 0, found.estimate))
 
     monkeypatch.setattr(ScoreTests, "shifts", fickle)
 

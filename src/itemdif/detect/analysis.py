@@ -1,6 +1,9 @@
 """One data set, and the work that its detectors share."""
 
 from collections.abc import Callable, Collection, Hashable
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,27 +11,29 @@ import numpy as np
 from itemdif.data import Array, Responses, item_mask
 from itemdif.detect import anchors as anchor_rules
 from itemdif.detect.anchors import Anchors
-from itemdif.detect.choose_model import bic, candidate_fits, models_of
+from itemdif.detect.choose_model import AUTO, BINARY_MODELS, ORDINAL_MODELS, Choice, choose_models, models_of
 from itemdif.detect.detector import Detector, DetectorFunction, detector_of
-from itemdif.detect.purify import Purified, purify
 from itemdif.detect.result import DetectorResult
+from itemdif.detect.score_test.gaps import Gaps, estimate_gaps
+from itemdif.detect.score_test.link import NO_LINK
+from itemdif.detect.score_test.purification import TOLERANCE, Purified, purified_tests
 from itemdif.detect.shifts import Shifts, linked_shifts
 from itemdif.errors import FitError, InputError
-from itemdif.irt.fit import Fit, fit
+from itemdif.irt.fit import Fit, fit, fit_flexible
+from itemdif.irt.models import OneParameter
 from itemdif.irt.parameters import FitSpec
 from itemdif.irt.sample import Sample
 
 T = TypeVar("T")
-MODELS = ("auto", "1pl", "2pl", "3pl")
 ANCHOR_RULES = ("auto", "none", "wald2")
 
 
 class Analysis:
     """Fits, anchors and scores are made when a detector first asks for them. A failure is remembered too.
 
-    `model` is that of the 0/1 items; by default the declared ones, or else the choice of BIC. `anchors` is a rule that
-    picks them, or the items by name, position or mask; by default the declared ones, or else `auto`.
-    `guessing_prior=False` makes the shared fit plain maximum likelihood.
+    `model` is that of the 0/1 items, and `ordinal_model` that of the others; by default the declared ones, or else the
+    choice of BIC. `anchors` is a rule that picks them, or the items by name, position or mask; by default the declared
+    ones, or else `auto`. `guessing_prior=False` makes the shared fit plain maximum likelihood.
     """
 
     def __init__(
@@ -39,6 +44,7 @@ class Analysis:
         anchor_alpha: float = 0.05,
         guessing_prior: bool = True,
         seed: int = 0,
+        ordinal_model: str | None = None,
     ) -> None:
         if not isinstance(responses, Responses):
             raise InputError(f"An analysis takes Responses, not a {type(responses).__name__}. Use itemdif.read.")
@@ -53,9 +59,11 @@ class Analysis:
             self.declared_anchors = item_mask(anchors, responses.items, "anchors")
         # The score test and the general model take every other item, whatever rule picks the anchors.
         self.undeclared = np.ones(responses.n_items, bool) if self.declared_anchors is None else ~self.declared_anchors
-        self._model = None if model is None else _checked_model(model)
-        self._declared_models = responses.models if model is None else None
-        self.chosen_by_bic = self._declared_models is None and self._model in (None, "auto")
+        binary, ordinal = _checked_model(model), _checked_ordinal_model(ordinal_model)
+        self._models = models_of(responses, binary, ordinal)
+        self.chosen_by_bic = AUTO in self._models
+        self.whole: Analysis | None = None
+        """The analysis of all the people, where this one is of some."""
         self._anchor_alpha, self._guessing_prior = anchor_alpha, guessing_prior
         self._memo: dict[Hashable, Any] = {}
 
@@ -78,25 +86,47 @@ class Analysis:
         except FitError as error:
             return DetectorResult.failed(self.responses.n_items, str(error))
 
+    def of_part(self, responses: Responses) -> "Analysis":
+        """The same analysis of some of the people. It keeps the items' models, and any anchors that were not sought."""
+        part = copy(self)
+        part.responses, part.whole, part._memo = responses, self, {}
+        with suppress(FitError):  # Score-matched methods need no model.
+            part._models = self.models()
+        if self.anchor_rule == "wald2":
+            part._memo["anchors"] = self.anchors()
+        return part
+
     def models(self) -> tuple[str, ...]:
         """The model of each item."""
-        if self.chosen_by_bic:
-            return self.shared_fit().layout.models
-        return self._declared_models or models_of(str(self._model), self._sample())
+        return self._choice().fit.layout.models if AUTO in self._models else self._models
 
     def bic(self) -> dict[str, float]:
-        """Of each model that could be fitted: 1pl, 2pl, 3pl, and `mixed`, which has both 2PL and 3PL items."""
-        return {name: bic(found) for name, found in self._candidates().items()}
+        """Of each model that was tried: 1pl, 2pl, 3pl and `mixed` for 0/1 items, gpcm and graded for the others."""
+        return self._choice().bic if AUTO in self._models else {}
 
     def shared_fit(self) -> Fit:
-        """All groups share all items, and each has its own mean and SD."""
-        if self.chosen_by_bic:
-            return min(self._candidates().values(), key=bic)
+        """All groups share all items, and each is normal with its own mean and SD. The reference is N(0, 1)."""
+        if AUTO in self._models and self._sample().largest_group == 0:
+            return self._choice().fit
         return self.memo("shared", lambda: fit(self._sample(), FitSpec(self.models(), self._guessing_prior)))
+
+    def flexible_fit(self) -> Fit:
+        """All groups share all items, and their abilities may have any shape. No group is the reference."""
+        return self.memo("flexible", self._fit_flexible)
 
     def purified(self) -> Purified:
         """Score tests of every item in every group."""
-        return self.memo("purified", lambda: purify(self.shared_fit(), self.declared_anchors))
+        return self.memo("purified", lambda: purified_tests(self.flexible_fit(), self.declared_anchors))
+
+    def linked(self) -> Purified:
+        """The same, or FitError if no two groups can be linked."""
+        if not self.purified().link.linked.any():
+            raise FitError(NO_LINK)
+        return self.purified()
+
+    def gaps(self, alpha: float = 0.05) -> Gaps:
+        """The sizes in log odds that go with the score test at this level."""
+        return self.memo(("gaps", alpha), lambda: estimate_gaps(self.linked(), self.declared_anchors, alpha))
 
     def anchors(self) -> Anchors:
         return self.memo("anchors", self._choose_anchors)
@@ -108,8 +138,14 @@ class Analysis:
     def _sample(self) -> Sample:
         return self.memo("sample", lambda: Sample(self.responses))
 
-    def _candidates(self) -> dict[str, Fit]:
-        return self.memo("candidates", lambda: candidate_fits(self._sample(), self._guessing_prior))
+    def _choice(self) -> Choice:
+        return self.memo("choice", lambda: choose_models(self._sample(), self._models, self._guessing_prior))
+
+    def _fit_flexible(self) -> Fit:
+        sample = self._sample()
+        spec = FitSpec(self.models(), standard_group=sample.largest_group)
+        start = self._choice().fit if AUTO in self._models else fit(sample, spec, tolerance=TOLERANCE)
+        return fit_flexible(sample, replace(spec, loose_slopes=True), start, TOLERANCE)
 
     def _choose_anchors(self) -> Anchors:
         if self.declared_anchors is not None:
@@ -118,23 +154,39 @@ class Analysis:
             return anchor_rules.no_anchors(self.responses.n_items)
         if self.anchor_rule == "wald2":
             return anchor_rules.wald2_anchors(self.shared_fit(), self._anchor_alpha)
-        return anchor_rules.purified_anchors(self.purified())
+        try:
+            return anchor_rules.purified_anchors(self.linked(), self._anchor_alpha)
+        except FitError as error:
+            return anchor_rules.total_score(self.responses.n_items, str(error))
 
     def _links(self) -> Array:
         """(groups, items) the items that link each group with the reference."""
         if self.declared_anchors is not None or self.anchor_rule in ("none", "wald2"):
             return np.broadcast_to(self.anchors().mask, self.responses.answered.shape)
-        purified = self.purified()
-        return ~purified.freed & ~purified.freed[0] & purified.linked[:, None]
+        purified = self.linked()
+        linked = purified.link.linked & purified.link.linked[0]
+        return ~purified.freed & ~purified.freed[0] & linked[:, None]
 
 
-def _checked_model(model: str) -> str:
+def _checked_model(model: str | None) -> str | None:
+    if model is None:
+        return None
     name = str(model).lower()
     if name == "rasch":  # One slope for all items, with the scale set by the reference group's SD.
-        return "1pl"
-    if name not in MODELS:
-        raise InputError(f'There is no model "{model}" for 0/1 items. The choices are {", ".join(MODELS)} and rasch.')
+        return OneParameter.option
+    if name not in (AUTO, *BINARY_MODELS):
+        choices = ", ".join([AUTO, *BINARY_MODELS])
+        raise InputError(f'There is no model "{model}" for 0/1 items. The choices are {choices} and rasch.')
     return name
+
+
+def _checked_ordinal_model(model: str | None) -> str | None:
+    if model is None:
+        return None
+    if str(model).lower() not in (AUTO, *ORDINAL_MODELS):
+        choices = ", ".join([AUTO, *ORDINAL_MODELS])
+        raise InputError(f'There is no model "{model}" for ordinal items. The choices are {choices}.')
+    return str(model).lower()
 
 
 def _checked_anchor_rule(rule: str) -> str:

@@ -6,10 +6,14 @@ import numpy as np
 from scipy.special import chdtrc
 
 from itemdif.data import Array
-from itemdif.detect.purify import Purified
+from itemdif.detect.score_test.alpha_shares import p_values
+from itemdif.detect.score_test.purification import Purified
 from itemdif.detect.wald_tests import wald2
 from itemdif.errors import FitError
 from itemdif.irt.fit import Fit
+
+_FEWEST_ANCHORS, _LEAST_ANCHOR_SHARE = 3, 0.2
+"""A shorter matching score is so unreliable that a difference in ability passes for DIF."""
 
 CYCLED = "The search for anchors cycled, so the verdicts of borderline items are unsettled."
 
@@ -22,11 +26,25 @@ class Anchors(NamedTuple):
     note: str
     cycled: bool = False
     """Whether the search for them came back to an earlier set, and so never settled."""
+    is_total_score: bool = False
+    """Whether `mask` is only the whole test, which nobody takes to be free of DIF."""
+
+    @property
+    def trusted(self) -> Array:
+        """(items,) true for the items that are taken to be free of DIF."""
+        return self.mask & (not self.is_total_score)
 
 
 def no_anchors(n_items: int) -> Anchors:
     everything = np.ones(n_items, bool)
-    return Anchors(everything, everything, "No anchors: every item is tested, matched on the total score.")
+    note = "No anchors: every item is tested, matched on the total score."
+    return Anchors(everything, everything, note, is_total_score=True)
+
+
+def total_score(n_items: int, reason: str) -> Anchors:
+    """What is left where no anchors can be found."""
+    note = f"No anchors could be chosen, as {reason}. People are matched on the total score."
+    return no_anchors(n_items)._replace(note=note)
 
 
 def declared_anchors(mask: Array) -> Anchors:
@@ -47,11 +65,10 @@ def wald2_anchors(shared: Fit, alpha: float) -> Anchors:
     return Anchors(second_half, ~second_half, "Wald-2 flagged no item, so the second half of the test is the anchor.")
 
 
-def purified_anchors(purified: Purified) -> Anchors:
-    """The items in which no group stands out. With many groups few such items remain, so the calmest third is kept."""
-    departure = np.nan_to_num(np.abs(purified.location)).max(axis=0)
-    mask = ~purified.freed.any(axis=0) | (departure <= np.quantile(departure, 1 / 3, method="higher"))
-    note = "The anchors are the items that stood out least in the purified score tests."
-    if purified.cycled:
-        note += " The search cycled, and stopped at the first set that came back."
+def purified_anchors(purified: Purified, alpha: float) -> Anchors:
+    """The items that the score test does not flag. Every item is still studied."""
+    mask = ~(p_values(purified).item <= alpha)
+    if mask.sum() < max(_FEWEST_ANCHORS, _LEAST_ANCHOR_SHARE * len(mask)):
+        return total_score(len(mask), "the score test flags nearly every item")._replace(cycled=purified.cycled)
+    note = "The anchors are the items that the score test does not flag."
     return Anchors(mask, np.ones(len(mask), bool), note, purified.cycled)

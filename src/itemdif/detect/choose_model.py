@@ -1,40 +1,81 @@
-"""The choice of an IRT model for the 0/1 items, by BIC."""
+"""The choice of the items' models, by BIC."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from itemdif.data import Responses
 from itemdif.errors import FitError
 from itemdif.irt.fit import Fit, fit
 from itemdif.irt.information import Information
+from itemdif.irt.items import GUESSING
+from itemdif.irt.models import MODELS, TwoParameter
 from itemdif.irt.parameters import STEEP, FitSpec
 from itemdif.irt.projection import Projection
 from itemdif.irt.sample import Sample
 
+AUTO = "auto"
+BINARY_MODELS = {model.option: model.name for model in MODELS.values() if not model.ordinal}
+ORDINAL_MODELS = {model.option: model.name for model in MODELS.values() if model.ordinal}
+MIXED = "mixed"
+"""The 3PL for just the items that show guessing, and the 2PL for the others."""
+
 _GUESSES_Z = 2.0
+_NEARLY_A_STEP = 0.9 * STEEP
+_ROUGHLY = 0.05
 
 
-def models_of(name: str, sample: Sample) -> tuple[str, ...]:
-    return tuple("GPCM" if top > 1 else name.upper() for top in sample.responses.max_scores)
+class Choice(NamedTuple):
+    fit: Fit
+    """The best one, with the largest group as the standard: so the choice does not depend on the reference."""
+    bic: dict[str, float]
+    """Of each candidate that could be fitted, by its option's name. A test of both kinds of items has both kinds."""
 
 
-def candidate_fits(sample: Sample, guessing_prior: bool) -> dict[str, Fit]:
-    """The shared fits that succeed, among 1pl, 2pl, 3pl, and `mixed`: 3PL for just the items that show guessing.
+def models_of(responses: Responses, binary: str | None, ordinal: str | None) -> tuple[str, ...]:
+    """Each item's model, from the options for 0/1 and for ordinal items. None takes the declared ones, if any.
 
-    Most tests mix multiple-choice with open items. BIC then prefers the 2PL to the 3PL, and its misfit passes for DIF.
+    The items that are left to choose have AUTO.
     """
-    fits = {}
-    for name in ("1pl", "2pl", "3pl"):
-        with suppress(FitError):
-            fits[name] = fit(sample, FitSpec(models_of(name, sample), guessing_prior))
-    if not fits:
-        raise FitError("no IRT model could be fitted to these data")
-    if "3pl" in fits and fits["3pl"].layout.has_guessing:
-        with suppress(FitError):
-            models = _guessing_where_shown(fits["3pl"])
-            if all(models != other.layout.models for other in fits.values()):
-                fits["mixed"] = fit(sample, FitSpec(models, guessing_prior))
-    return fits
+    declared = responses.models or (AUTO,) * responses.n_items
+    models = []
+    for own, top in zip(declared, responses.max_scores, strict=True):
+        option, names = (ordinal, ORDINAL_MODELS) if top > 1 else (binary, BINARY_MODELS)
+        models.append(own if option is None else names.get(option, AUTO))
+    return tuple(models)
+
+
+def choose_models(sample: Sample, models: tuple[str, ...], guessing_prior: bool) -> Choice:
+    """Choose the model of the ordinal items that have AUTO, beside 2PL items, and then that of the 0/1 items."""
+    is_open, is_ordinal = np.array(models) == AUTO, sample.responses.max_scores > 1
+    standard = FitSpec(models, guessing_prior, standard_group=sample.largest_group)
+    fits: dict[tuple[str, ...], Fit] = {}
+
+    def fitted(binary: str | tuple[str, ...], ordinal: str) -> Fit:
+        filled = tuple(np.where(is_open, np.where(is_ordinal, ordinal, binary), models).tolist())
+        if filled not in fits:
+            fits[filled] = fit(sample, replace(standard, models=filled))
+        return fits[filled]
+
+    ordinal, candidates, bics = "", {}, {}
+    if (is_open & is_ordinal).any():
+        candidates = _those_that_fit(ORDINAL_MODELS, lambda name: fitted(TwoParameter.name, name))
+        bics = {option: bic(found) for option, found in candidates.items()}
+        ordinal = ORDINAL_MODELS[min(bics, key=bics.__getitem__)]
+    if (is_open & ~is_ordinal).any():
+        candidates = _those_that_fit(BINARY_MODELS, lambda name: fitted(name, ordinal))
+        # Most tests mix multiple-choice with open items. BIC then prefers the 2PL, and its misfit passes for DIF.
+        for option, found in list(candidates.items()):
+            if MODELS[BINARY_MODELS[option]].guesses:
+                with suppress(FitError):
+                    mixed = fitted(_guessing_where_shown(found), ordinal)
+                    if mixed not in candidates.values():
+                        candidates[MIXED] = mixed
+        bics |= {option: bic(found) for option, found in candidates.items()}
+    return Choice(min(candidates.values(), key=bic), bics)
 
 
 def bic(shared: Fit) -> float:
@@ -47,17 +88,25 @@ def bic(shared: Fit) -> float:
     return float(-2 * efficiency * shared.log_likelihood + penalty + of_all * np.log(efficiency * len(responses.group)))
 
 
-def _guessing_where_shown(three: Fit) -> tuple[str, ...]:
+def _those_that_fit(models: dict[str, str], fitted: Callable[[str], Fit]) -> dict[str, Fit]:
+    fits = {}
+    for option, name in models.items():
+        with suppress(FitError):
+            fits[option] = fitted(name)
+    if not fits:
+        raise FitError("no IRT model could be fitted to these data")
+    return fits
+
+
+def _guessing_where_shown(guessing: Fit) -> tuple[str, ...]:
     # The prior would find guessing everywhere, so this fit has none.
-    plain = fit(three.sample, FitSpec(three.layout.models, guessing_prior=False), three, tolerance=0.05)
+    plain = fit(guessing.sample, replace(guessing.parameters.spec, guessing_prior=False), guessing, _ROUGHLY)
     information = Information(plain, "cross_product")
     everything = np.ones(plain.parameters.n_items, bool)
     projection = Projection(information.matrix, information.estimated(everything), information.distributions)
-    asymptotes = information.slots(-1)
-    loads = projection.shared.T @ asymptotes
+    loads = projection.shared.T @ information.slots(GUESSING)
     variance = (loads * (projection.shared_covariance @ loads)).sum(axis=0)
+    slope, _, asymptote = plain.layout.named(plain.values)
     # An item that repeats another turns into a step, and its asymptote then soaks up the misfit.
-    shown = (variance > 0) & (plain.values[:, 0] < 0.9 * STEEP) & (plain.values[:, -1] ** 2 > _GUESSES_Z**2 * variance)
-    return tuple(
-        model if model != "3PL" or yes else "2PL" for model, yes in zip(three.layout.models, shown, strict=True)
-    )
+    shown = (variance > 0) & (slope < _NEARLY_A_STEP) & (asymptote**2 > _GUESSES_Z**2 * variance)
+    return tuple(np.where(plain.layout.guesses & ~shown, TwoParameter.name, plain.layout.models).tolist())

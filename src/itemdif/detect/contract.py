@@ -30,7 +30,8 @@ def checked_rows(result: object, responses: Responses) -> DetectorResult:
     if outside.any():
         name, value = responses.items[result.item[outside][0]], result.p_value[outside][0]
         raise DetectorError(f"the p-value of {name} is {value:g}. P-values lie between 0 and 1.")
-    return replace(result, group=group)
+    has_no_steps = (result.test == "steps") & (responses.max_scores[result.item] == 1)
+    return replace(result, group=group).rows(~has_no_steps)
 
 
 def without_partial_credit(rows: DetectorResult, responses: Responses) -> DetectorResult:

@@ -78,7 +78,7 @@ def _large_sample(shared: Fit, rng: np.random.Generator) -> Array:
     estimated = information.estimated(np.ones(n_items, bool))
     step = Projection(information.matrix, estimated, information.distributions).step(gradients)
 
-    shape = (n_groups, n_items, shared.layout.steps, -1)
+    shape = (n_groups, n_items, shared.layout.top_score, -1)
     probability = shared.curves.probability.reshape(shape)
     given = np.maximum(shared.counts.given, 1e-300).reshape(n_groups, n_items, 1, -1)
     result = np.empty((DRAWS, n_groups, n_items))

@@ -11,8 +11,8 @@ from scipy.special import chdtrc
 from itemdif.data import Array
 from itemdif.errors import DetectorError
 
-Test: TypeAlias = Literal["any", "uniform", "nonuniform"]
-TESTS: tuple[Test, ...] = ("any", "uniform", "nonuniform")
+Test: TypeAlias = Literal["any", "uniform", "nonuniform", "steps"]
+TESTS: tuple[Test, ...] = ("any", "uniform", "nonuniform", "steps")
 
 ALL_GROUPS = -1
 """The `group` of a test over all groups, and of nothing else."""
@@ -35,7 +35,7 @@ class DetectorResult:
     group: Array
     """Positions in `Responses.groups`, or ALL_GROUPS."""
     test: Array
-    """uniform, nonuniform or any."""
+    """uniform, nonuniform, steps or any."""
     statistic: Array
     df: Array
     p_value: Array

@@ -7,6 +7,7 @@ import numpy as np
 from itemdif.data import Array
 from itemdif.irt.fit import Fit, fit
 from itemdif.irt.information import Information
+from itemdif.irt.items import FIRST_INTERCEPT, SLOPE
 from itemdif.irt.parameters import FitSpec
 from itemdif.irt.projection import Projection
 from itemdif.irt.sandwich import SurveyVariance, sampling_units
@@ -42,8 +43,8 @@ def linked_shifts(shared: Fit, links: Array) -> Shifts:
     n_groups, n_items = links.shape
     own = np.outer(np.arange(n_groups) > 0, np.ones(n_items, bool))
     free = fit(shared.sample, FitSpec(shared.layout.models, own=own, differs="location"), shared, 1e-4)
-    slope = free.values[:n_items, 0]
-    location = (free.values[:n_items, 1] - free.by_group[..., 1]) / slope
+    slope = free.slopes
+    location = free.shifts / slope
 
     information = Information(free, "fisher")
     harder = information.directions(free.layout.harder)
@@ -51,9 +52,9 @@ def linked_shifts(shared: Fit, links: Array) -> Shifts:
     private = np.concatenate([harder * free.parameters.own[:, None], information.distributions[..., 1:]], axis=2)
     projection = Projection(information.matrix, information.estimated(np.ones(n_items, bool)), private)
     by_slot = np.zeros(free.by_group.shape)
-    by_slot[..., 1] = -1 / slope
+    by_slot[..., FIRST_INTERCEPT] = -1 / slope
     of_shared = -information.directions(by_slot[0])
-    by_slot[..., 0] = -location / slope
+    by_slot[..., SLOPE] = -location / slope
     functions = information.directions(by_slot)
 
     compared = (responses.answered > 0) & (responses.answered[0] > 0)

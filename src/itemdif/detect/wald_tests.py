@@ -46,12 +46,12 @@ def _tests(shared: Fit, studied: Array, form: Form, fixed_groups: bool) -> WaldT
     tolerance = responses.n_groups * (_WALD2_TOLERANCE if fixed_groups else _WALD1_TOLERANCE)
     free = fit(shared.sample, spec, shared, tolerance)
     information = Information(free, form)
-    tested = layout.active[:, : layout.steps + 1].copy()
+    tested = layout.active[:, : layout.top_score + 1].copy()
     tested[:, 0] &= ~layout.common_slope
 
     items = np.flatnonzero(studied)
     covariance = _covariances(information, studied, fixed_groups)
-    estimates = free.by_group[:, items, : layout.steps + 1].swapaxes(0, 1)
+    estimates = free.by_group[:, items, : layout.top_score + 1].swapaxes(0, 1)
     present = (responses.answered[:, items] > 0).T[:, :, None] & tested[items, None]
 
     chi2 = np.full((2, responses.n_groups, responses.n_items), np.nan)
@@ -65,7 +65,7 @@ def _tests(shared: Fit, studied: Array, form: Form, fixed_groups: bool) -> WaldT
 def _covariances(information: Information, studied: Array, fixed_groups: bool) -> Array:
     """(studied items, groups, slots, groups, slots) of each item's slopes and intercepts."""
     layout, n_groups = information.fit.layout, information.responses.n_groups
-    slots = layout.steps + 1
+    slots = layout.top_score + 1
     private, shared = information.estimated(studied), information.estimated(~studied)
     if layout.common_slope[studied].any() and not fixed_groups:
         private = private[:, :-1]

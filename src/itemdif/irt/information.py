@@ -1,7 +1,7 @@
 """Each group's gradient and information, as if the group had every parameter to itself.
 
-These local parameters are the active slots of all items, then the group's mean and log SD. Any constraint across
-groups is linear in them, so `projection` derives every covariance from these matrices.
+These local parameters are the active slots of all items, then those of the group's distribution of ability. Any
+constraint across groups is linear in them, so `projection` derives every covariance from these matrices.
 """
 
 from collections.abc import Iterator
@@ -11,14 +11,18 @@ from typing import Literal
 import numpy as np
 
 from itemdif.data import Array
+from itemdif.irt.abilities import NormalAbilities
 from itemdif.irt.fit import Fit
-from itemdif.irt.items import Curves, gradient_and_information
-from itemdif.irt.parameters import LOWEST_GUESSING, SHIFT_PRIOR_SD
+from itemdif.irt.items import FIRST_INTERCEPT, GUESSING, SLOPE, gradient_and_information
+from itemdif.irt.parameters import DEPARTURE_PRIOR_SD, LOWEST_GUESSING
 from itemdif.irt.sample import REAL, Block
 
 Form = Literal["observed", "fisher", "cross_product"]
-"""`observed` is Louis's (1982). `fisher` takes the expectation of its complete-data part, which differs only for 3PL
-items and is steadier away from a group's own maximum. `cross_product` sums the outer products of people's gradients."""
+"""`observed` is Louis's (1982). `fisher` takes the expectation of its complete-data part, which differs for 3PL and
+graded items and is steadier away from a group's own maximum. `cross_product` sums the squares of people's gradients."""
+
+_FIXED_SCALE = 1e3
+"""A prior this many times as precise as the data holds a direction still."""
 
 
 class Information:
@@ -27,22 +31,15 @@ class Information:
     def __init__(self, fit: Fit, form: Form) -> None:
         self.fit, self.responses = fit, fit.sample.responses
         self.item, self.slot = np.nonzero(fit.layout.active)
-        self.size = len(self.item) + 2
-        self._item_derivatives = fit.layout.derivatives(
-            fit.by_group.reshape(-1, fit.values.shape[1]), fit.curves, fit.nodes
-        )
+        self.of_items, self.of_abilities = slice(len(self.item)), slice(len(self.item), None)
+        self.size = len(self.item) + len(fit.abilities.precision)
         self.gradient, complete = self._complete_data(form == "observed")
-        self.matrix = np.zeros_like(complete) if form == "cross_product" else complete.copy()
-        for block, posterior, derivative in self._blocks():
-            unweighted, root = posterior / block.weights, np.sqrt(block.weights)
-            if form == "cross_product":
-                sign, terms = 1, iter([unweighted])
-            else:
-                sign, terms = -1, _orthonormal(unweighted, fit.nodes, _degree(form, fit.sample.longest))
-            parts = (derivative.gradients(term * root) for term in terms)
-            self.matrix[block.group][_square(derivative.local, self.size)] += sign * sum(p @ p.T for p in parts)
+        if form == "cross_product":
+            self.matrix = self._cross_product()
+        else:
+            self.matrix = complete - self._missing(_degree(form, fit.sample.longest))
         if form == "fisher":
-            self._make_invariant(complete[:, :-2, :-2])
+            self._make_invariant(complete[:, self.of_items, self.of_items])
         self.prior = self._prior()
         np.einsum("gll->gl", self.matrix)[:] += self.prior
 
@@ -58,24 +55,36 @@ class Information:
         by_slot[:, slot] = 1
         return self.directions(by_slot)
 
-    def estimated(self, items: Array, common_slope: bool = True) -> Array:
-        """(local, parameters) the free parameters of the masked `items`. The 1PL items have one slope among them."""
+    def estimated(self, items: Array) -> Array:
+        """(local, parameters) the free parameters of the masked `items`. Any common slope is the last."""
         fit = self.fit
         chosen = items[self.item]
         if fit.layout.has_guessing:
-            at_bound = fit.values[self.item, -1] <= LOWEST_GUESSING * 1.01
+            at_bound = fit.values[self.item, GUESSING] <= LOWEST_GUESSING * 1.01
             chosen &= ~(at_bound & (self.slot == fit.values.shape[1] - 1))
-        common = chosen & (self.slot == 0) & fit.layout.common_slope[self.item] & common_slope
-        identity = np.eye(self.size)[:, :-2]
-        columns = identity[:, chosen & ~common]
-        return np.column_stack([columns, identity @ common]) if common.any() else columns
+        common = chosen & (self.slot == SLOPE) & fit.layout.common_slope[self.item]
+        identity = np.eye(self.size)[:, self.of_items]
+        if fit.parameters.spec.loose_slopes or not common.any():
+            return identity[:, chosen]
+        return np.column_stack([identity[:, chosen & ~common], identity @ common])
 
     @cached_property
     def distributions(self) -> Array:
-        """(groups, local, 2) each focal group's mean and log SD. The reference's are fixed, so its columns are 0."""
-        columns = np.zeros((self.responses.n_groups, self.size, 2))
-        columns[1:, -2:] = np.eye(2)
+        """(groups, local, parameters) those of each group's abilities. A standard normal group has columns of 0."""
+        columns = np.tile(np.eye(self.size)[:, self.of_abilities], (self.responses.n_groups, 1, 1))
+        if isinstance(self.fit.abilities, NormalAbilities):
+            columns[self.fit.parameters.spec.standard_group] = 0
         return columns
+
+    def fixed_scale(self, shared: Array) -> Array:
+        """The precision of a prior on the `shared` parameters that holds the origin and the unit of ability still.
+
+        Flexible groups need it, as none of them is standard. Held by the items, the scale favours no group, and does
+        not rest on one group's information however many there are.
+        """
+        moves = shared.T @ self.directions(self.fit.layout.rescalings(self.fit.shared_values)).sum(axis=2).T
+        weighted = (np.einsum("gll->l", self.matrix) @ shared)[:, None] * moves
+        return _FIXED_SCALE * weighted @ np.linalg.pinv(moves.T @ weighted, hermitian=True) @ weighted.T
 
     def by_person(self) -> Iterator[tuple[Block, Array, Array, Array]]:
         """Each block, its posterior, the local parameters that it informs, and its (those, people) gradients."""
@@ -83,96 +92,113 @@ class Information:
             yield block, posterior, derivative.local, derivative.gradients(posterior / block.weights)
 
     def _blocks(self) -> Iterator[tuple[Block, Array, "_Derivative"]]:
-        fit, n_items = self.fit, self.responses.n_items
+        fit = self.fit
+        probability = fit.by_pair(fit.curves.probability)
         for block, posterior, _ in fit.expectation.posteriors(fit.curves, fit.log_density):
-            rows = slice(block.group * n_items, (block.group + 1) * n_items)
-            logit = self._item_derivatives[rows] if fit.layout.has_guessing else self._item_derivatives
-            base = -(logit * fit.curves.probability[rows, None]).sum(axis=2)
-            z = (fit.nodes - fit.mean[block.group]) / fit.sd[block.group]
-            moments = np.stack([z / fit.sd[block.group], z**2 - 1])
-            yield block, posterior, _Derivative(block, self.item, self.slot, logit, base, moments)
+            logit = fit.derivatives[fit.parameters.rows[block.group]]
+            base = -(logit * probability[block.group, :, None]).sum(axis=2)
+            of_density = fit.abilities.derivatives[block.group]
+            yield block, posterior, _Derivative(block, self.item, self.slot, logit, base, of_density)
+
+    def _cross_product(self) -> Array:
+        result = np.zeros((self.responses.n_groups, self.size, self.size))
+        for block, posterior, derivative in self._blocks():
+            gradients = derivative.gradients(posterior / block.weights * np.sqrt(block.weights))
+            result[block.group][_square(derivative.local, self.size)] += gradients @ gradients.T
+        return result
+
+    def _missing(self, degree: int) -> Array:
+        """The information that is lost because abilities are unknown."""
+        result = np.zeros((self.responses.n_groups, self.size, self.size))
+        for block, posterior, derivative in self._blocks():
+            terms = _orthonormal(posterior / block.weights, self.fit.nodes, degree)
+            parts = (derivative.gradients(term * np.sqrt(block.weights)) for term in terms)
+            result[block.group][_square(derivative.local, self.size)] += sum(part @ part.T for part in parts)
+        return result
 
     def _complete_data(self, observed: bool) -> tuple[Array, Array]:
         """The gradient, which is also that of the marginal likelihood, and the information were abilities known."""
         fit, counts = self.fit, self.fit.counts
-        slopes, by_item = gradient_and_information(fit.curves, self._item_derivatives, counts.scored, counts.given)
-        if observed and fit.layout.has_guessing:
-            by_item -= _guessing_curvature(fit, fit.curves)
-        by_item = by_item.reshape(*fit.parameters.rows.shape, *by_item.shape[1:])
-        result = np.zeros((len(by_item), self.size, self.size))
+        gradient = np.zeros((self.responses.n_groups, self.size))
+        result = np.zeros((*gradient.shape, self.size))
         row, column = np.nonzero(self.item[:, None] == self.item)
-        result[:, row, column] = by_item[:, self.item[row], self.slot[row], self.slot[column]]
-        z = (fit.nodes - fit.mean[:, None]) / fit.sd[:, None]
-        result[:, -2, -2] = counts.people.sum(axis=1) / fit.sd**2
-        result[:, -2, -1] = result[:, -1, -2] = 2 * (counts.people * z).sum(axis=1) / fit.sd
-        result[:, -1, -1] = 2 * (counts.people * z**2).sum(axis=1)
-        of_items = slopes.reshape(by_item.shape[:3])[:, self.item, self.slot]
-        moments = np.vecdot(counts.people, z) / fit.sd, np.vecdot(counts.people, z**2 - 1)
-        return np.column_stack([of_items, *moments]), result
+        n_items = self.responses.n_items
+        for group, rows in enumerate(fit.parameters.rows):
+            pairs = np.arange(group * n_items, (group + 1) * n_items)
+            curves, scored, given = fit.curves.rows(pairs), counts.scored[pairs], counts.given[pairs]
+            of_items, by_item = gradient_and_information(curves, fit.derivatives[rows], scored, given)
+            if observed:
+                residuals = scored - curves.probability * given[:, None]
+                by_item -= fit.layout.curvature(fit.by_group[group], fit.nodes, residuals)
+            gradient[group, self.of_items] = of_items[self.item, self.slot]
+            result[group, row, column] = by_item[self.item[row], self.slot[row], self.slot[column]]
+        gradient[:, self.of_abilities] = np.vecdot(fit.abilities.derivatives, counts.people[:, None])
+        result[:, self.of_abilities, self.of_abilities] = fit.abilities.information(counts.people)
+        return gradient, result
 
     def _make_invariant(self, complete: Array) -> None:
-        """Make a move of a group's mean or SD equal to the matching move of its items.
+        """Make a move or a stretch of all a group's items equal to the matching change in its abilities.
 
-        The expected information treats the two alike. Louis's does so only at a group's own maximum, and elsewhere
-        the difference leaks into the overall scale, which the reference alone holds in place. The difference has a
-        mean of 0 under the model and grows with misfit, so it is taken out of the items' part.
+        The expected information treats the two alike. Louis's does so only at a group's own maximum, and for the items
+        it is a small difference of large sums. Left in, the error misplaces the link. So the items' common move is
+        replaced by that of the abilities, and every contrast between items stays as it is.
         """
         fit = self.fit
-        mean = -fit.layout.harder * fit.by_group[..., :1]
-        spread = -mean * fit.mean[:, None, None]
-        spread[..., 0] = fit.by_group[..., 0]
-        moves = np.stack([mean, spread], axis=-1)[:, self.item, self.slot]
-        gap = self.matrix[:, :-2, -2:] - self.matrix[:, :-2, :-2] @ moves
-        pulled = complete @ moves
-        dual = pulled @ np.linalg.pinv(moves.swapaxes(1, 2) @ pulled, hermitian=True)
-        half = (gap - dual @ (moves.swapaxes(1, 2) @ gap) / 2) @ dual.swapaxes(1, 2)
-        self.matrix[:, :-2, :-2] += half + half.swapaxes(1, 2)
-        self.gradient[:, -2:] = (self.gradient[:, None, :-2] @ moves)[:, 0]
-        self.matrix[:, :-2, -2:] = self.matrix[:, :-2, :-2] @ moves
-        self.matrix[:, -2:, :-2] = self.matrix[:, :-2, -2:].swapaxes(1, 2)
-        self.matrix[:, -2:, -2:] = self.matrix[:, -2:, :-2] @ moves
+        of_items = np.stack([fit.layout.rescalings(values)[:, self.item, self.slot].T for values in fit.by_group])
+        unseen = np.concatenate([of_items, -fit.abilities.rescalings], axis=1)
+        # How much of each common move there is in any change of the items.
+        weighted = complete @ of_items
+        amount = np.zeros(unseen.shape)
+        amount[:, self.of_items] = weighted @ np.linalg.pinv(of_items.mT @ weighted, hermitian=True)
+        error = self.matrix @ unseen
+        half = (error - amount @ (unseen.mT @ error) / 2) @ amount.mT
+        self.matrix -= half + half.mT
+        self.gradient -= (amount @ (unseen.mT @ self.gradient[..., None]))[..., 0]
 
     def _prior(self) -> Array:
         """The priors' curvature. That of a shared row is split among the groups that use it."""
         parameters = self.fit.parameters
-        rows = parameters.rows
-        curvature = parameters.prior(self.fit.values)[2]
-        share = (self.responses.answered + 1e-9) / np.bincount(rows.ravel(), self.responses.answered.ravel() + 1e-9)[
-            rows
-        ]
-        by_slot = curvature[rows] * share[..., None]
+        rows, answers = parameters.rows, self.responses.answered + 1e-9
+        share = answers / np.bincount(rows.ravel(), answers.ravel())[rows]
+        by_slot = parameters.prior(self.fit.values)[2][rows] * share[..., None]
         if parameters.tied:
-            by_slot[..., 1] += parameters.own * parameters.prior_weight[rows] / SHIFT_PRIOR_SD**2
-        return np.pad(by_slot[:, self.item, self.slot], ((0, 0), (0, 2)))
+            precision = parameters.prior_weight[rows] / DEPARTURE_PRIOR_SD**2
+            departs = np.zeros(by_slot.shape, bool)
+            departs[..., FIRST_INTERCEPT] = parameters.own
+            departs[parameters.reshaped, : self.fit.layout.intercepts.stop] = True
+            by_slot += departs * precision[..., None]
+        of_abilities = np.tile(self.fit.abilities.precision, (len(rows), 1))
+        return np.concatenate([by_slot[:, self.item, self.slot], of_abilities], axis=1)
 
 
 class _Derivative:
     """How the terms of one block's design change with the local parameters that the block informs."""
 
-    def __init__(self, block: Block, item: Array, slot: Array, logit: Array, base: Array, moments: Array) -> None:
+    def __init__(self, block: Block, item: Array, slot: Array, logit: Array, base: Array, density: Array) -> None:
         n_items, steps = len(base), logit.shape[2]
-        self.design, self.moments = block.design, moments.astype(REAL)
+        self.design, self.density = block.design, density.astype(REAL)
         base_term = np.full(n_items, -1)
         base_term[block.partial] = len(block.item) + np.arange(len(block.partial))
         base_term[block.always] = len(block.design) - 1
         informed = np.flatnonzero(base_term[item] >= 0)
-        self.local = np.concatenate([informed, [len(item), len(item) + 1]])
+        self.local = np.concatenate([informed, len(item) + np.arange(len(density))])
         item, slot = item[informed], slot[informed]
         score_term = np.full((steps, n_items), -1)
         score_term[block.step, block.item] = np.arange(len(block.item))
         # A parameter touches one term for each score of its item, and one for the item's having been given.
         self.layers = [(base_term[item], base[item, slot].astype(REAL))]
         for step, term in enumerate(score_term[:, item]):
-            self.layers.append((term, logit[item % len(logit), slot, step].astype(REAL) * (term >= 0)[:, None]))
+            self.layers.append((term, logit[item, slot, step].astype(REAL) * (term >= 0)[:, None]))
 
     def gradients(self, posterior: Array) -> Array:
         result = np.zeros((len(self.local), posterior.shape[1]), REAL)
-        result[-2:] = self.moments @ posterior
+        n_of_items = len(self.local) - len(self.density)
+        result[n_of_items:] = self.density @ posterior
         for term, values in self.layers:
             part = values @ posterior
             if term.min(initial=len(self.design)) < len(self.design) - 1:
                 part *= self.design[term]
-            result[:-2] += part
+            result[:n_of_items] += part
         return result
 
 
@@ -195,21 +221,6 @@ def _orthonormal(posterior: Array, nodes: Array, degree: int) -> Iterator[Array]
         norm = np.sqrt((following**2).sum(axis=0) + 1e-12)
         previous, current = current, following / norm
         yield current * root
-
-
-def _guessing_curvature(fit: Fit, curves: Curves) -> Array:
-    """Residuals times the second derivatives of a 3PL item's log odds, which the other models lack."""
-    assert curves.unguessed is not None
-    share, c = curves.unguessed[:, 0], np.maximum(fit.by_group[..., -1].reshape(-1, 1), LOWEST_GUESSING)
-    residual = fit.counts.scored[:, 0] - fit.counts.given * curves.probability[:, 0]
-    residual = residual * np.tile(fit.layout.guesses, len(fit.mean))[:, None]
-    linear = np.stack([fit.nodes, np.ones(len(fit.nodes))])
-    bend = residual * share * (1 - share)
-    result = np.zeros((len(share), *2 * [fit.values.shape[1]]))
-    result[:, :2, :2] = (bend[:, None] * linear) @ linear.T
-    result[:, :2, -1] = result[:, -1, :2] = -(bend / c) @ linear.T
-    result[:, -1, -1] = (residual * ((1 - c) ** -2 - ((1 - share) / c) ** 2)).sum(axis=1)
-    return result
 
 
 def _square(local: Array, size: int) -> tuple[Array, ...] | slice:

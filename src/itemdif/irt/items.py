@@ -1,7 +1,7 @@
-"""Items in the form that estimation uses.
+"""Items of any models side by side, in the form that estimation uses.
 
-A row of parameters is (a, d_1, ..., d_S, c): score k has the log odds k·a·θ + d_k against 0, and `c` is the lower
-asymptote of a 0/1 item. The `c` slot exists only where some item guesses. Slots that an item lacks are inactive.
+A row of parameters has the slots (a, d_1, ..., d_S, c), where S is the test's top score. The last slot exists only
+where some item guesses. Slots that an item lacks are inactive, and hold 0.
 """
 
 from dataclasses import dataclass
@@ -10,10 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itemdif.data import Array
+from itemdif.data import Array, ItemBank
+from itemdif.irt.models import MODELS
+from itemdif.irt.models.interface import ItemModel, ItemParameters
 
-ABSENT = -200.0
-"""The intercept of a score that an item does not have."""
+SLOPE, FIRST_INTERCEPT, GUESSING = 0, 1, -1
+"""Positions in a row of parameters."""
+
+_LARGEST_LOG_ODDS = 300.0
+_LEAST_PROBABILITY = 1e-290
+"""That of a score which an item does not have. Like the bound above, it keeps every log and exponential finite."""
+_NARROWEST_SCORE = 1e-3
+"""The least distance between ordered thresholds. They would meet around a score that nobody has."""
+_DIFFERENCE = 1e-7
+"""The step of a central difference. It must be small beside the least asymptote and the narrowest score."""
 
 
 class Curves(NamedTuple):
@@ -25,24 +35,47 @@ class Curves(NamedTuple):
     """(rows, nodes) the log probability of 0."""
     probability: Array
     """(rows, S, nodes) of the scores above 0."""
-    unguessed: Array | None
-    """(rows, 1, nodes) the share of right answers that are not owed to the asymptote."""
+
+    def rows(self, rows: Array) -> "Curves":
+        return Curves(self.logit[rows], self.base[rows], self.probability[rows])
+
+
+class _Family(NamedTuple):
+    """The rows that have one model and one top score."""
+
+    model: ItemModel
+    top: int
+    rows: Array
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
-    """Which slots each item uses."""
+class ItemLayout:
+    """The model of each row of parameters, and the slots that it uses. Its methods take one row for each."""
 
     models: tuple[str, ...]
     max_scores: Array
 
+    def repeated(self, items: Array) -> "ItemLayout":
+        """The layout of rows that are versions of these `items`. Every item must be among them."""
+        return ItemLayout(tuple(self.models[item] for item in items.tolist()), self.max_scores[items])
+
     @cached_property
-    def steps(self) -> int:
+    def top_score(self) -> int:
         return int(self.max_scores.max())
+
+    @property
+    def intercepts(self) -> slice:
+        """Their positions in a row."""
+        return slice(FIRST_INTERCEPT, FIRST_INTERCEPT + self.top_score)
+
+    @cached_property
+    def scores(self) -> Array:
+        """Those above 0."""
+        return np.arange(1.0, self.top_score + 1)
 
     @cached_property
     def guesses(self) -> Array:
-        return np.array(self.models) == "3PL"
+        return np.array([MODELS[name].guesses for name in self.models])
 
     @cached_property
     def has_guessing(self) -> bool:
@@ -50,49 +83,133 @@ class Layout:
 
     @cached_property
     def common_slope(self) -> Array:
-        return np.array(self.models) == "1PL"
-
-    @cached_property
-    def scores(self) -> Array:
-        return np.arange(1.0, self.steps + 1)
+        return np.array([MODELS[name].common_slope for name in self.models])
 
     @cached_property
     def active(self) -> Array:
-        """(items, slots)"""
+        """(rows, slots)"""
         slots = [np.ones(len(self.models), bool), self.scores <= self.max_scores[:, None]]
-        return np.column_stack([*slots, self.guesses] if self.has_guessing else slots)
+        if self.has_guessing:
+            slots.append(self.guesses)
+        return np.column_stack(slots)
 
     @cached_property
     def harder(self) -> Array:
-        """(items, slots) the change in the parameters that makes an item harder by one logit a step."""
+        """(rows, slots) the change that makes an item harder by one logit at every threshold."""
         direction = np.zeros(self.active.shape)
-        direction[:, 1 : self.steps + 1] = -self.scores
+        direction[:, self.intercepts] = -1
         return direction * self.active
 
-    def curves(self, parameters: Array, nodes: Array) -> Curves:
-        logit = parameters[:, :1, None] * (self.scores[:, None] * nodes) + parameters[:, 1 : self.steps + 1, None]
-        odds = np.exp(np.clip(logit, -300, 300, out=logit))
-        total = 1 + odds.sum(axis=1)
-        if not self.has_guessing:
-            return Curves(logit, -np.log(total), odds / total[:, None], None)
-        c = parameters[:, -1:]
-        unguessed = odds[:, :1].copy()
-        odds[:, 0] += c
-        unguessed /= odds[:, :1]
-        logit[:, 0] = np.log(odds[:, 0] / (1 - c))
-        return Curves(logit, np.log((1 - c) / total), odds / total[:, None], unguessed)
+    @cached_property
+    def departures(self) -> Array:
+        """(rows, slots, S + 1) the ways in which a group's curve can depart: a shift, a slope, and each later step."""
+        directions = np.tile(np.eye(self.active.shape[1], self.top_score + 1), (len(self.models), 1, 1))
+        directions[:, :, 1] = directions[:, :, SLOPE]
+        directions[:, :, 0] = self.harder
+        return directions * self.active[:, :, None]
 
-    def derivatives(self, parameters: Array, curves: Curves, nodes: Array) -> Array:
-        """(rows, slots, S, nodes) of the log odds. Without guessing, one row serves all."""
-        rows = 1 if curves.unguessed is None else len(parameters)
-        result = np.zeros((rows, self.active.shape[1], self.steps, len(nodes)))
-        result[:, 0] = self.scores[:, None] * nodes
-        result[:, 1 : self.steps + 1] = np.eye(self.steps)[:, :, None]
-        if curves.unguessed is not None:
-            c = parameters[:, -1:]
-            result[:, :2, 0] *= curves.unguessed
-            result[:, -1, 0] = (1 - curves.unguessed[:, 0]) / np.maximum(c, 1e-300) + (c > 0) / (1 - c)
+    def rescalings(self, values: Array) -> Array:
+        """(2, rows, slots) how the parameters change with the origin of ability, and with its unit."""
+        stretched = np.zeros(values.shape)
+        stretched[:, SLOPE] = values[:, SLOPE]
+        return np.stack([self.harder * values[:, SLOPE, None], stretched])
+
+    def named(self, values: Array) -> ItemParameters:
+        guessing = values[:, GUESSING] if self.has_guessing else np.zeros(len(values))
+        return ItemParameters(values[:, SLOPE], values[:, self.intercepts], guessing)
+
+    def values_of(self, bank: ItemBank) -> Array:
+        """Rows of parameters from slopes, difficulties and asymptotes."""
+        difficulties = bank.b[:, None] if bank.steps is None else bank.b[:, None] + bank.steps[:, : self.top_score]
+        values = np.zeros(self.active.shape)
+        values[:, SLOPE] = bank.a
+        values[:, self.intercepts] = np.nan_to_num(-bank.a[:, None] * difficulties)
+        if self.has_guessing:
+            values[:, GUESSING] = bank.c
+        return values
+
+    def bank(self, names: tuple[str, ...], values: Array) -> ItemBank:
+        slope, intercepts, guessing = self.named(values)
+        difficulties = np.where(self.active[:, self.intercepts], -intercepts / slope[:, None], np.nan)
+        b = np.nanmean(difficulties, axis=1)
+        steps = difficulties - b[:, None] if self.top_score > 1 else None
+        return ItemBank(names, self.models, slope, b, guessing, steps)
+
+    def first_guess(self, counts: Array) -> Array:
+        """From the (rows, S + 1) numbers of people with each score."""
+        values = np.zeros(self.active.shape)
+        for model, top, rows in self._families:
+            guess = model.first_guess(counts[rows, : top + 1])
+            values[rows, SLOPE] = guess.slope
+            values[rows, FIRST_INTERCEPT : FIRST_INTERCEPT + top] = guess.intercepts
+            if model.guesses:
+                values[rows, GUESSING] = guess.guessing
+        return values
+
+    def put_in_order(self, values: Array) -> None:
+        """Where a model needs falling intercepts, move any that have crossed to their middle."""
+        for model, top, rows in self._families:
+            if model.ordered:
+                slots = slice(FIRST_INTERCEPT, FIRST_INTERCEPT + top)
+                room = _NARROWEST_SCORE * np.arange(top)
+                spaced = values[rows, slots] + room
+                lowest_before = np.minimum.accumulate(spaced, axis=1)
+                highest_after = np.maximum.accumulate(spaced[:, ::-1], axis=1)[:, ::-1]
+                values[rows, slots] = (lowest_before + highest_after) / 2 - room
+
+    def probabilities(self, values: Array, theta: Array) -> Array:
+        """(rows, S + 1, abilities) of each score. `theta` is (abilities,) or (rows, abilities)."""
+        families = self._families
+        parts = [family.model.probabilities(*self._arguments(family, values, theta)) for family in families]
+        if len(parts) == 1:
+            return parts[0]
+        result = np.zeros((len(values), self.top_score + 1, theta.shape[-1]))
+        for family, part in zip(families, parts, strict=True):
+            result[family.rows, : family.top + 1] = part
         return result
+
+    def curves(self, values: Array, nodes: Array) -> Curves:
+        probability = self.probabilities(values, nodes)
+        logs = np.log(np.maximum(probability, _LEAST_PROBABILITY))
+        return Curves(logs[:, 1:] - logs[:, :1], logs[:, 0], probability[:, 1:])
+
+    def derivatives(self, values: Array, nodes: Array) -> Array:
+        """(rows, slots, S, nodes) of each score's log odds against 0."""
+        result = np.zeros((*self.active.shape, self.top_score, len(nodes)))
+        for family in self._families:
+            model, top, rows = family
+            own = model.derivatives(*self._arguments(family, values, nodes))
+            result[rows, SLOPE, :top] = own[:, :top].sum(axis=1) * nodes
+            result[rows, FIRST_INTERCEPT : FIRST_INTERCEPT + top, :top] = own[:, :top]
+            if model.guesses:
+                result[rows, GUESSING, :top] = own[:, top]
+        return result
+
+    def curvature(self, values: Array, nodes: Array, residuals: Array) -> Array:
+        """(rows, slots, slots) the second derivatives of the log odds, summed with (rows, S, nodes) `residuals`.
+
+        Fisher's information less this is the observed one. Central differences spare each model the formulas.
+        """
+        columns = []
+        for step in _DIFFERENCE * np.eye(values.shape[1]):
+            change = self.derivatives(values + step, nodes) - self.derivatives(values - step, nodes)
+            columns.append(np.einsum("rpsn,rsn->rp", change, residuals) / (2 * _DIFFERENCE))
+        result = np.stack(columns, axis=2)
+        return (result + result.swapaxes(1, 2)) / 2
+
+    @cached_property
+    def _families(self) -> list[_Family]:
+        rows: dict[tuple[str, int], list[int]] = {}
+        for row, kind in enumerate(zip(self.models, self.max_scores.tolist(), strict=True)):
+            rows.setdefault(kind, []).append(row)
+        return [_Family(MODELS[name], top, np.array(members)) for (name, top), members in rows.items()]
+
+    def _arguments(self, family: _Family, values: Array, theta: Array) -> tuple[Array, Array]:
+        """The thresholds' log odds and the asymptotes of one family."""
+        slope, intercepts, guessing = self.named(values[family.rows])
+        abilities = theta if theta.ndim == 1 else theta[family.rows]
+        log_odds = (slope[:, None] * abilities)[:, None] + intercepts[:, : family.top, None]
+        return np.clip(log_odds, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS, out=log_odds), guessing[:, None]
 
 
 def gradient_and_information(curves: Curves, derivatives: Array, scored: Array, given: Array) -> tuple[Array, Array]:
@@ -100,13 +217,19 @@ def gradient_and_information(curves: Curves, derivatives: Array, scored: Array, 
 
     `scored` (rows, S, nodes) and `given` (rows, nodes) are the expected numbers of people at each node.
     """
-    rows, steps, _ = scored.shape
+    rows, top_score, _ = scored.shape
     expected = curves.probability * given[:, None]
     flat = derivatives.reshape(*derivatives.shape[:2], -1)
     gradient = (flat @ (scored - expected).reshape(rows, -1, 1))[..., 0]
-    if steps == 1:
+    if top_score == 1:
         weighted = flat * (expected * (1 - curves.probability))
     else:
         mean = (derivatives * curves.probability[:, None]).sum(axis=2, keepdims=True)
         weighted = ((derivatives - mean) * expected[:, None]).reshape(rows, flat.shape[1], -1)
     return gradient, weighted @ flat.swapaxes(1, 2)
+
+
+def variance_over_scores(probability: Array, moves: Array) -> Array:
+    """(..., nodes) the information in one answer about a change that `moves` the (..., S, nodes) log odds against 0."""
+    weighted = probability * moves
+    return (weighted * moves).sum(axis=-2) - weighted.sum(axis=-2) ** 2

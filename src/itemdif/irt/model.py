@@ -1,10 +1,12 @@
-"""Response curves of the 1PL, 2PL, 3PL and generalized partial credit models, and draws from them."""
+"""The response curves of an item bank, and draws from them."""
 
 import numpy as np
 
 from itemdif.data import Array, ItemBank
+from itemdif.irt.items import ItemLayout
 
-MODELS = ("1PL", "2PL", "3PL", "GPCM")
+_PEOPLE_AT_ONCE = 2_000
+"""So that the probabilities of a large sample stay in the processor's cache."""
 
 
 def probabilities(bank: ItemBank, theta: Array) -> Array:
@@ -12,27 +14,30 @@ def probabilities(bank: ItemBank, theta: Array) -> Array:
 
     `theta` is (abilities,), or (abilities, items) where a person's standing differs by item.
     """
-    distance = np.reshape(theta, (len(theta), -1)) - bank.b
-    if bank.steps is None:
-        right = _right(bank, distance)
-        return np.stack([1 - right, right], axis=-1)
-    logits = np.cumsum(bank.a[..., None] * (distance[..., None] - bank.steps), axis=-1)
-    logits = np.concatenate([np.zeros_like(logits[..., :1]), np.nan_to_num(logits, nan=-np.inf)], axis=-1)
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    result = (1 - bank.c[..., None]) * odds / odds.sum(axis=-1, keepdims=True)
-    result[..., 1] += bank.c
-    return result
+    return np.moveaxis(_by_item(bank, _layout(bank), theta), -1, 0)
 
 
 def draw_scores(bank: ItemBank, theta: Array, rng: np.random.Generator) -> Array:
     """(persons, items) int8 scores of people with abilities `theta`, shaped as for `probabilities`."""
-    uniform = rng.random((len(theta), len(bank.names)))
+    layout = _layout(bank)
+    scores = np.zeros((len(theta), len(bank.names)), np.int8)
+    for start in range(0, len(theta), _PEOPLE_AT_ONCE):
+        people = slice(start, start + _PEOPLE_AT_ONCE)
+        chances = _by_item(bank, layout, theta[people])
+        uniform = rng.random(scores[people].shape)
+        at_least = np.zeros(uniform.shape)
+        for score in range(layout.top_score, 0, -1):
+            at_least += chances[:, score].T
+            scores[people] += uniform < at_least
+    return scores
+
+
+def _layout(bank: ItemBank) -> ItemLayout:
     if bank.steps is None:
-        return (uniform < _right(bank, np.reshape(theta, (len(theta), -1)) - bank.b)).view(np.int8)
-    at_least = np.cumsum(probabilities(bank, theta)[..., :0:-1], axis=-1)
-    return (uniform[..., None] < at_least).sum(axis=-1, dtype=np.int8)
+        return ItemLayout(bank.models, np.ones(len(bank.names), np.intp))
+    return ItemLayout(bank.models, np.isfinite(bank.steps).sum(axis=1))
 
 
-def _right(bank: ItemBank, distance: Array) -> Array:
-    with np.errstate(over="ignore"):
-        return bank.c + (1 - bank.c) / (1 + np.exp(-bank.a * distance))
+def _by_item(bank: ItemBank, layout: ItemLayout, theta: Array) -> Array:
+    abilities = np.reshape(theta, (len(theta), -1)).T
+    return layout.probabilities(layout.values_of(bank), abilities[0] if len(abilities) == 1 else abilities)

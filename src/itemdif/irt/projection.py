@@ -4,6 +4,7 @@ Group g's local parameters move by `shared @ s + private[g] @ p_g`. The informat
 arrow-shaped, so eliminating each p_g leaves one small matrix, and the cost grows linearly with the groups.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -70,12 +71,30 @@ class Projection:
 
         `curved` is `information @ directions`, which callers keep between projections.
         """
+        influence, terms = self._scores(directions, curved)
+        return influence, reduce(np.add, [(left * right).sum(axis=-2) for left, right in terms])
+
+    def joint_scores(self, directions: Array) -> tuple[Influence, Array]:
+        """As `scores`, for (local, sets, size) `directions`, with each set's (groups, sets, size, size) covariance.
+
+        The influence has the sets one after another.
+        """
+        flat = directions.reshape(len(directions), -1)
+        influence, terms = self._scores(flat, self.information @ flat)
+
+        def by_set(values: Array) -> Array:
+            return np.moveaxis(values.reshape(*values.shape[:-1], *directions.shape[1:]), -3, -2)
+
+        return influence, reduce(np.add, [_transpose(by_set(left)) @ by_set(right) for left, right in terms])
+
+    def _scores(self, directions: Array, curved: Array) -> tuple[Influence, list[tuple[Array, Array]]]:
+        """The influence, and pairs of arrays whose inner products add up to the covariance."""
         reach = self._coupling @ directions
         solved = self._private_covariance @ reach
         load = self.shared.T @ curved - _transpose(self._shared_coupling) @ solved
         shared = -self.shared_covariance @ load
-        variance = (directions * curved).sum(axis=1) - (reach * solved).sum(axis=1) + (load * shared).sum(axis=1)
-        return Influence(directions - self.private @ solved, shared), variance
+        influence = Influence(directions - self.private @ solved, shared)
+        return influence, [(directions, curved), (-reach, solved), (load, shared)]
 
     def values(self, influence: Influence, gradient: Array) -> Array:
         """(groups, statistics) at `gradient`. For estimates, it is one scoring step from where the fit stands."""

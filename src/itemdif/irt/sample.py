@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,34 @@ class Sample:
         self.group_weights = np.bincount(responses.group, responses.unit_weights, responses.n_groups)
         self.mean_weights = self.group_weights / responses.group_sizes
         self.longest = max(len(b.always) + int(b.design[len(b.item) : -1].sum(axis=0).max()) for b in self.blocks)
+
+    @cached_property
+    def precedence(self) -> Array:
+        """(groups,) each one's rank by size, from 0 for the smallest. It does not depend on their order."""
+        responses = self.responses
+        points = np.bincount(responses.group, responses.scores.sum(axis=1), responses.n_groups)
+        return np.argsort(np.lexsort([np.array(responses.groups), points, responses.group_sizes]))
+
+    @property
+    def largest_group(self) -> int:
+        return int(self.precedence.argmax())
+
+    @cached_property
+    def keepers(self) -> Array:
+        """(items,) the largest group among those that were given each item."""
+        return np.where(self.responses.answered > 0, self.precedence[:, None], -1).argmax(axis=0)
+
+    def score_counts(self) -> Array:
+        """(items, top score + 1) the weighted number of people with each score, kept off 0 by half a person."""
+        responses = self.responses
+        counts, answered = np.zeros((responses.n_items, responses.max_scores.max())), np.zeros(responses.n_items)
+        for block in self.blocks:
+            totals = block.design @ block.weights
+            counts[block.item, block.step] += totals[: len(block.item)]
+            answered[block.partial] += totals[len(block.item) : -1]
+            answered[block.always] += totals[-1]
+        zeros = np.maximum(answered - counts.sum(axis=1), 0)
+        return np.column_stack([zeros, counts]) + 0.5
 
     def _partition(self) -> Iterator[tuple[int, Array]]:
         responses = self.responses

@@ -60,9 +60,7 @@ def _of_group(analysis: Analysis, shifts: Shifts, group: int, items: Array) -> d
     total = np.where(others.any(axis=1), others.sum(axis=1), np.nan)
     others_mean = others @ direct / total
     # The fit centres each group's shifts, and the link says by how much that misplaces the group's mean.
-    link = np.median(
-        (fit.values[items, 1] - fit.by_group[group, items, 1]) / bank.a[items] - shifts.location[group, items]
-    )
+    link = np.median(fit.shifts[group, items] / bank.a[items] - shifts.location[group, items])
     impact = (fit.mean[group] - link) / pooled_sd
     off_target = bank.b[items] / pooled_sd + direct / 2 - impact / 2
 

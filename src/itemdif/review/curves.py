@@ -80,7 +80,7 @@ def _expected_score(bank: ItemBank, item: int, theta: Array, own: Array) -> Arra
     """(abilities,) the curve of an item with its `own` slope, difficulty and, under the 3PL, asymptote."""
     steps = None if bank.steps is None else bank.steps[[item]]
     c = own[2:] if len(own) == 3 else np.zeros(1)
-    chances = probabilities(ItemBank(("",), ("",), own[:1], own[1:2], c, steps), theta)[:, 0]
+    chances = probabilities(ItemBank(("",), (bank.models[item],), own[:1], own[1:2], c, steps), theta)[:, 0]
     return chances @ np.arange(chances.shape[1])
 
 

@@ -10,6 +10,7 @@ from itemdif.designs.parts.checks import MAX_ITEMS, MAX_RESPONSES, MIN_PEOPLE
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.booklets import forms_and_scores
 from itemdif.errors import FitError, InputError
+from itemdif.irt.models import MODELS
 
 MOST_FOCAL_GROUPS = 8
 MOST_GROUPS = 12
@@ -104,9 +105,9 @@ def _item_rows(bank: ItemBank) -> list[dict[str, Any]]:
         # An item that does not rise with ability is simulated as nearly flat, at its share right for average people.
         a = max(bank.a[at], 0.1)
         row: dict[str, Any] = {"item": name, "model": model, "a": _round(a), "b": _round(bank.b[at] * bank.a[at] / a)}
-        if model == "3PL":
+        if MODELS[model].guesses:
             row["c"] = _round(max(bank.c[at], 0))
-        if model == "GPCM" and bank.steps is not None:
+        if MODELS[model].ordinal and bank.steps is not None:
             row["steps"] = [_round(step * bank.a[at] / a) for step in bank.steps[at] if np.isfinite(step)]
         rows.append(row)
     return rows

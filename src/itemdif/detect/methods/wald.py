@@ -7,9 +7,11 @@ import numpy as np
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.detector import detector
-from itemdif.detect.result import NOT_ADMINISTERED, TESTS, DetectorResult
+from itemdif.detect.result import NOT_ADMINISTERED, DetectorResult
 from itemdif.detect.rule import Rule
 from itemdif.detect.wald_tests import Tests, wald1, wald2
+
+_TESTS = ("any", "uniform", "nonuniform")
 
 
 @detector(
@@ -20,8 +22,8 @@ from itemdif.detect.wald_tests import Tests, wald1, wald2
         "groups: Evaluation and comparison to two-group IRT. Educational and Psychological Measurement, 73, "
         "532–547.",
     ),
-    tests=TESTS,
-    group_tests=TESTS,
+    tests=_TESTS,
+    group_tests=_TESTS,
     survey=True,
     # The contrasts of single groups flag more clean items with every added group.
     rule=Rule("any"),

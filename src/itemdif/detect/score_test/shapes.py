@@ -1,0 +1,67 @@
+"""A group's fitted curve as a shift from the shared one, plus a change of shape that averages to nothing."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from itemdif.data import Array
+from itemdif.irt.fit import Fit
+from itemdif.irt.items import SLOPE
+
+
+class Shapes(NamedTuple):
+    """The gap between two curves is taken in log odds, at each threshold and ability."""
+
+    shift: Array
+    """(groups, items) the mean of the gap, positive where the group scores lower."""
+    sizes: Array
+    """(groups, items, ways less the shift). Their squares add up to the variance of the gap about its mean."""
+    directions: Array
+    """(reshaped pairs, slots, ways less the shift) the change in the item's parameters for each unit of `sizes`."""
+
+
+def fitted_shapes(fit: Fit) -> Shapes:
+    layout, reshaped = fit.layout, fit.parameters.reshaped
+    group, item = np.nonzero(reshaped)
+    ways = layout.departures[item]
+    # How each way of departing moves each threshold's log odds at each node.
+    moves = ways[:, SLOPE, :, None, None] * fit.nodes + ways[:, layout.intercepts].swapaxes(1, 2)[..., None]
+    weighted = moves * _overlap(fit, group, item)[:, None]
+    combinations, mean_squares = uncorrelated(np.einsum("rwsn,rvsn->rwv", weighted, moves), 1e-9)
+    combinations /= np.sqrt(np.where(mean_squares > 0, mean_squares, np.inf))[..., None]
+
+    slope, intercepts, _ = layout.named(fit.by_group[group, item] - fit.shared_values[item])
+    gap = slope[:, None, None] * fit.nodes + intercepts[..., None]
+    coordinates = np.vecdot(combinations, np.einsum("rwsn,rsn->rw", weighted, gap)[:, None])
+    shift, sizes = fit.shifts, np.zeros((*reshaped.shape, layout.top_score))
+    shift[reshaped], sizes[reshaped] = coordinates[:, 0], coordinates[:, 1:]
+    return Shapes(shift, sizes, ways @ combinations[:, 1:].swapaxes(1, 2))
+
+
+def uncorrelated(covariance: Array, least: Array | float) -> tuple[Array, Array]:
+    """Gram-Schmidt. Row k of the (..., K, K) weights is variable k less its regression on those before it.
+
+    Also gives the (..., K) variances that are left. One under `least` counts as 0, and nothing is regressed on it.
+    """
+    n_variables = covariance.shape[-1]
+    weights = np.broadcast_to(np.eye(n_variables), covariance.shape).copy()
+    variance = np.zeros(covariance.shape[:-1])
+    for k in range(n_variables):
+        with_each = np.vecdot(covariance, weights[..., k, None, :])
+        left = np.vecdot(weights[..., k, :], with_each)
+        variance[..., k] = np.where(left > least, left, 0)
+        coefficients = with_each[..., k + 1 :] / np.where(left > least, left, np.inf)[..., None]
+        weights[..., k + 1 :, :] -= coefficients[..., None] * weights[..., k, None, :]
+    return weights, variance
+
+
+def _overlap(fit: Fit, group: Array, item: Array) -> Array:
+    """(pairs, thresholds, nodes) weights that sum to 1: how well the group can be compared with the others there.
+
+    So a gap counts where both sides have people whose answers could go either way, and not where a curve is guessed at.
+    """
+    at_least = np.cumsum(fit.by_pair(fit.curves.probability)[:, :, ::-1], axis=2)[:, :, ::-1]
+    information = np.maximum(at_least * (1 - at_least), 0) * fit.by_pair(fit.counts.given)[:, :, None]
+    ours, everyone = information[group, item], information.sum(axis=0)[item]
+    weights = ours * np.maximum(everyone - ours, 0) / np.maximum(everyone, 1e-300)
+    return weights / np.maximum(weights.sum(axis=(1, 2), keepdims=True), 1e-300)
