@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from itemdif.study.load import load_study
 from itemdif.study.project import BUNDLED
-from itemdif.study.rows import read_rows, write_rows
+from itemdif.study.results.rows import read_rows, write_rows
 from itemdif.study.run import run_job
 
 JOBS = 6000

@@ -14,7 +14,7 @@ import numpy as np
 from itemdif.magnitude.store import Model, shipped
 from itemdif.study.load import load_study
 from itemdif.study.project import find_study
-from itemdif.study.training import feature_grids, read_grids
+from itemdif.study.training.features import feature_grids, read_grids
 
 
 def main(name: str, folder: str) -> None:

@@ -14,7 +14,7 @@ LAYERS = [
     ["detectors"],
     ["study", "review"],
     ["report"],
-    ["api", "core"],
+    ["api", "core", "papers"],
     ["cli", "__init__"],
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
@@ -40,6 +40,23 @@ def test_imports_only_point_down(imports):
 
     assert ("detect", "irt") in edges
     assert [(user, used) for user, used in edges if user != used and HEIGHT[used] >= HEIGHT[user]] == []
+
+
+def test_nothing_but_a_paper_imports_the_papers(imports):
+    assert {file.parts[0] for file, name in imports if name[:2] == ["itemdif", "papers"]} == {"papers"}
+
+
+def test_the_parts_of_study_import_only_those_before_them(imports):
+    order = ["built_in", "config", "project", "results", "simulation", "planning", "load", "run"]
+    order += ["summaries", "training", "stored", "scheduling"]
+    edges = {
+        (file.with_suffix("").parts[1], name[2])
+        for file, name in imports
+        if file.parts[0] == "study" and name[:2] == ["itemdif", "study"]
+    }
+
+    assert ("planning", "config") in edges
+    assert [(user, used) for user, used in edges if order.index(used) > order.index(user)] == []
 
 
 def test_only_the_run_command_imports_snakemake(imports):

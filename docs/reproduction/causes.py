@@ -12,10 +12,10 @@ from scipy.stats import chi2
 
 from itemdif.data import Array
 from itemdif.detect.decide import Rule, decide
-from itemdif.report.study.published import published
+from itemdif.papers.multigroup.published import published
 from itemdif.study.load import load_study
-from itemdif.study.plan import Study
-from itemdif.study.rows import Rows
+from itemdif.study.results.rows import Rows
+from itemdif.study.results.study import Study
 
 Reading = Callable[[Rows], Array]
 """From one cell's rows to its (replications, items) flags."""
@@ -101,7 +101,7 @@ def print_readings(study: Study) -> None:
                     shares = (flagged & items).sum(axis=1) / items.sum(axis=1)
                     records += [(method, variant, name, table, cell.labels["n_groups"], share) for share in shares]
     ours = pd.DataFrame(records, columns=["method", "variant", "reading", "table", "n_groups", "mean"])
-    printed = published("multigroup_rates").assign(reading="Published")
+    printed = published("rates").assign(reading="Published")
     for (method, variant), readings in READINGS.items():
         paper, run = (part[(part["method"] == method) & (part["variant"] == variant)] for part in (printed, ours))
         tables = sorted(set(paper["table"]))

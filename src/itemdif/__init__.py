@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from itemdif.core.fit import FittedModel, fit
     from itemdif.core.read import read
     from itemdif.data import Responses
+    from itemdif.study.stored.load import Results, load_results
 
 __all__ = [
     "FitError",
@@ -19,10 +20,12 @@ __all__ = [
     "InputError",
     "Responses",
     "Result",
+    "Results",
     "analyze",
     "detect",
     "example_path",
     "fit",
+    "load_results",
     "read",
 ]
 
@@ -31,9 +34,11 @@ _HOMES = {
     "FittedModel": "itemdif.core.fit",
     "Responses": "itemdif.data",
     "Result": "itemdif.api",
+    "Results": "itemdif.study.stored.load",
     "analyze": "itemdif.api",
     "example_path": "itemdif.api",
     "fit": "itemdif.core.fit",
+    "load_results": "itemdif.study.stored.load",
     "read": "itemdif.core.read",
 }
 

@@ -1,13 +1,21 @@
-"""Loads a function from a user's file, given as `file.py:function`, or from a module of this package."""
+"""Loads a function from a user's file, given as `file.py:function`, or from a module of this package.
 
+A user's file and the modules that it imports from beside it are read once, when the function is named. That text is
+what runs, in any process, so a later edit cannot change a run that has begun.
+"""
+
+import ast
 import hashlib
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import spec_from_file_location
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from itemdif.errors import InputError, hint
@@ -22,17 +30,46 @@ class Function:
     module: str | Path
     """A module of this package, or a user's file."""
     name: str
-    text: bytes = field(default=b"", repr=False)
-    """A user's file as it was when it was named, so that a later edit cannot change a run that has begun."""
+    sources: Mapping[str, bytes] = field(default_factory=dict, repr=False, hash=False)
+    """The text of a user's file and of its helper modules, by their paths from the file's folder."""
 
     def source(self) -> ModuleType:
         if isinstance(self.module, str):
             return import_module(self.module)
-        return _import_file(self.module, self.text)
+        return _import_file(self.module, self.sources)
 
     def load(self) -> Callable[..., Any]:
         function: Callable[..., Any] = getattr(self.source(), self.name)
         return function
+
+
+@dataclass(frozen=True)
+class Call:
+    """A function with the keyword options that it is to get."""
+
+    function: Function
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __call__(self, *values: Any) -> Any:
+        return self.function.load()(*values, **self.options)
+
+    def to_json(self) -> dict[str, Any]:
+        """For a user's function. It holds the source, so the call outlives the user's files."""
+        files = {key: str(value) for key, value in self.options.items() if isinstance(value, Path)}
+        return {
+            "file": str(self.function.module),
+            "name": self.function.name,
+            # Latin-1 maps every byte to a character, so source in any encoding comes back whole.
+            "sources": {name: text.decode("latin-1") for name, text in self.function.sources.items()},
+            "options": {key: value for key, value in self.options.items() if key not in files},
+            "file_options": files,
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Call":
+        sources = {name: text.encode("latin-1") for name, text in stored["sources"].items()}
+        files = {key: Path(value) for key, value in stored["file_options"].items()}
+        return cls(Function(Path(stored["file"]), stored["name"], sources), stored["options"] | files)
 
 
 def names_a_file(name: str) -> bool:
@@ -48,7 +85,7 @@ def user_function(name: str, find: Callable[[str], Path] = Path) -> Function:
     file, _, attribute = name.rpartition(":")
     path = find(file).expanduser().resolve()
     try:
-        function = Function(path, attribute, path.read_bytes())
+        function = Function(path, attribute, _with_helpers(path))
     except OSError as error:
         raise InputError(f"{file} cannot be read: {error.strerror}.") from None
     try:
@@ -63,17 +100,115 @@ def user_function(name: str, find: Callable[[str], Path] = Path) -> Function:
     return function
 
 
-def _import_file(path: Path, source: bytes) -> ModuleType:
-    name = f"itemdif_plugin_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}"
+def module_file(name: str, folder: Path) -> Path | None:
+    """The source of the module `name`, if it is under `folder`."""
+    stem = folder.joinpath(*name.split("."))
+    return next((path for path in (stem / "__init__.py", stem.parent / f"{stem.name}.py") if path.is_file()), None)
+
+
+@lru_cache(maxsize=1024)
+def imports_of(source: bytes, for_types: bool = False) -> tuple[tuple[int, str], ...]:
+    """The dots before and the name of everything imported, in functions too. A name need not be a module.
+
+    Imports under `if TYPE_CHECKING` count only `for_types`.
+    """
+    try:
+        return tuple(_imports_in(ast.parse(source), for_types))
+    except SyntaxError:  # Whatever imports it will say so.
+        return ()
+
+
+def _imports_in(node: ast.AST, for_types: bool) -> Iterator[tuple[int, str]]:
+    if isinstance(node, ast.Import):
+        yield from ((0, alias.name) for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        yield node.level, node.module or ""
+        yield from ((node.level, f"{node.module or ''}.{alias.name}".lstrip(".")) for alias in node.names)
+    elif for_types or not (isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")):
+        for child in ast.iter_child_nodes(node):
+            if not isinstance(child, ast.expr):
+                yield from _imports_in(child, for_types)
+
+
+def _with_helpers(start: Path) -> dict[str, bytes]:
+    """A user's file, and every module that importing it can run from its own folder."""
+    sources: dict[str, bytes] = {}
+    waiting = [start]
+    while waiting:
+        path = waiting.pop()
+        if not path.is_relative_to(start.parent) or (name := path.relative_to(start.parent).as_posix()) in sources:
+            continue
+        sources[name] = path.read_bytes()
+        for dots, imported in imports_of(sources[name]):
+            parts = imported.split(".")
+            if dots or parts[0] != PACKAGE.name:
+                folder = path.parents[dots - 1] if dots else start.parent
+                with_packages = (module_file(".".join(parts[: depth + 1]), folder) for depth in range(len(parts)))
+                waiting += filter(None, with_packages)
+    return sources
+
+
+class _KeptSource(SourceFileLoader):
+    def __init__(self, name: str, path: Path, text: bytes) -> None:
+        super().__init__(name, str(path))
+        self.text = text
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(self.text, self.path, "exec")
+
+
+class _HelperFinder:
+    """Serves users' helper modules from the text that was kept."""
+
+    def __init__(self) -> None:
+        self.helpers: dict[str, tuple[Path, bytes]] = {}
+
+    def offer(self, folder: Path, sources: Mapping[str, bytes]) -> None:
+        offered = {
+            file.removesuffix(".py").removesuffix("/__init__").replace("/", "."): (folder / file, text)
+            for file, text in sources.items()
+        }
+        if any(self.helpers.get(name, helper) != helper for name, helper in offered.items()):
+            # Another version was imported here earlier, as in a notebook.
+            for name in offered:
+                if isinstance(getattr(sys.modules.get(name), "__loader__", None), _KeptSource):
+                    del sys.modules[name]
+        self.helpers |= offered
+        if self not in sys.meta_path:
+            sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> ModuleSpec | None:
+        if name not in self.helpers:
+            return None
+        file, text = self.helpers[name]
+        usual = PathFinder.find_spec(name, path)
+        if usual and usual.origin and Path(usual.origin).resolve() != file.resolve() and not _is_plugins(usual.origin):
+            return None  # A user's file never hides an installed module.
+        return spec_from_file_location(name, file, loader=_KeptSource(name, file, text))
+
+
+_FINDER = _HelperFinder()
+_FOLDERS: set[Path] = set()
+
+
+def _is_plugins(file: str) -> bool:
+    """Whether `file` is a top-level module or package in the folder of some plug-in."""
+    path = Path(file)
+    return (path.parents[1] if path.stem == "__init__" else path.parent) in _FOLDERS
+
+
+def _import_file(path: Path, sources: Mapping[str, bytes]) -> ModuleType:
+    _FOLDERS.add(path.parent)
+    _FINDER.offer(path.parent, sources)
+    digest = hashlib.sha256(repr((path, sorted(sources.items()))).encode()).hexdigest()
+    name = f"itemdif_plugin_{digest[:16]}"
     if name not in sys.modules:
-        # Python trusts cached bytecode by its source's size and whole seconds, so a quick edit could go unseen.
-        sys.dont_write_bytecode = True
         if str(path.parent) not in sys.path:
             sys.path.append(str(path.parent))
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
         try:
-            exec(compile(source, path, "exec"), vars(module))
+            exec(compile(sources[path.name], path, "exec"), vars(module))
         except BaseException:
             del sys.modules[name]
             raise

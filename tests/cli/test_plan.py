@@ -8,7 +8,7 @@ from itemdif.designs.multigroup import multigroup
 from itemdif.report.study import write_report
 from itemdif.study.load import load_study
 from itemdif.study.run import run_study_here
-from itemdif.study.summarize import summarize
+from itemdif.study.summaries.summarize import summarize
 
 
 def plan(file, *words, out):

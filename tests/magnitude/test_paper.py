@@ -18,10 +18,10 @@ from itemdif.magnitude.applied import CLASSICAL_EFFECTS, categories, purify, spl
 from itemdif.magnitude.features import FEATURES
 from itemdif.magnitude.paper import paper_magnitudes
 from itemdif.magnitude.store import Model, shipped
+from itemdif.papers.mdif.example import TEST
 from itemdif.report.figures import figure, png
 from itemdif.report.magnitude_plot import draw_magnitudes
 from itemdif.study.load import load_study
-from itemdif.study.paper_example import TEST
 from itemdif.study.run import run_job
 
 ROOT = Path(__file__).parents[2]

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 from itemdif.study.load import load_study
 from itemdif.study.project import BUNDLED
-from itemdif.study.rows import read_rows, write_rows
+from itemdif.study.results.rows import read_rows, write_rows
 from itemdif.study.run import run_study_here
 
 STUDY = """

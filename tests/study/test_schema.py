@@ -4,10 +4,10 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
+from itemdif.study.config.reference import reference_page
+from itemdif.study.config.schema import study_schema
 from itemdif.study.load import load_study
 from itemdif.study.project import BUNDLED
-from itemdif.study.reference import reference_page
-from itemdif.study.schema import study_schema
 
 SHIPPED = sorted([*BUNDLED.glob("config/studies/*.yaml"), *BUNDLED.glob("examples/*.yaml")])
 

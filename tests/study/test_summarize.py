@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from itemdif.errors import InputError
-from itemdif.study import summarize as module
 from itemdif.study.load import load_study
 from itemdif.study.run import run_study_here
-from itemdif.study.summarize import summarize
+from itemdif.study.summaries import batches
+from itemdif.study.summaries.summarize import summarize
 
 SCRIPT = """
 import numpy as np
@@ -104,7 +104,7 @@ def test_intervals_are_scored_against_the_true_shifts(summary):
 @pytest.mark.parametrize("name", ["rates", "estimates", "failures"])
 def test_tables_are_the_same_however_the_rows_are_batched(summary, monkeypatch, name):
     whole = summary(name)
-    monkeypatch.setattr(module, "_BATCH_ROWS", 1)
+    monkeypatch.setattr(batches, "_BATCH_ROWS", 1)
 
     pd.testing.assert_frame_equal(summary(name, block_size=1), whole, check_exact=True)
 

@@ -10,9 +10,9 @@ from scipy import stats
 from itemdif.errors import ConfigError
 from itemdif.magnitude.features import FEATURES
 from itemdif.magnitude.store import Model
-from itemdif.study import training
 from itemdif.study.load import load_study
 from itemdif.study.run import run_study_here
+from itemdif.study.training import steps as training
 
 GRID = {"crossed": {"sample_size": [200, 600], "pattern": ["balanced", "unbalanced"]}}
 MAGNITUDE = {"calibration": ["held_out"], "rounds": 15, "crossed": {"max_depth": [1, 6]}, "export": True}

@@ -12,16 +12,21 @@ GATE = """def mine(analysis):
 """
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 @pytest.fixture
 def held_run(fresh):
     fresh.edit("def mine(analysis):\n", GATE, file="mine.py")
     (fresh.path / "hold").touch()
     with fresh.start("run", "tiny.yaml", "--cores", 1, "--", "results/tiny/rates.csv") as process:
         try:
-            deadline = time.monotonic() + 120
-            while not (fresh.path / "waiting").exists():
-                assert process.poll() is None and time.monotonic() < deadline
-                time.sleep(0.05)
+            wait_until(lambda: (fresh.path / "waiting").exists() or process.poll() is not None)
+            assert process.poll() is None
             yield process
         finally:
             process.kill()
@@ -35,11 +40,10 @@ def has_ended(process):
 
 
 def test_after_kill_9_the_same_command_finishes_with_the_numbers_of_an_unbroken_run(fresh, held_run, unbroken):
-    (worker,) = psutil.Process(held_run.pid).children()
+    children = psutil.Process(held_run.pid).children()
     held_run.kill()
     held_run.communicate(timeout=60)
-    assert has_ended(worker) or worker.wait(60) is None
-    assert list(fresh.path.glob(".snakemake/locks/*"))
+    wait_until(lambda: all(map(has_ended, children)))
     (fresh.path / "hold").unlink()
 
     assert len(fresh.summarize("--cores", 1)) == 3
@@ -50,7 +54,6 @@ def test_a_folder_that_a_live_run_holds_stays_locked(fresh, held_run, unbroken):
     output = fresh.run("run", "tiny.yaml", status=1)
 
     assert "Another run is working in" in output
-    assert list(fresh.path.glob(".snakemake/locks/*"))
     (fresh.path / "hold").unlink()
     held_run.communicate(timeout=120)
     assert held_run.returncode == 0
@@ -71,5 +74,6 @@ def test_a_failed_job_is_named_and_no_old_table_passes_for_new(finished, unbroke
     assert "cell (dif_size=0.8), suite main, replication 2\n" in output
     logs = [line.partition("Log: ")[2] for line in output.splitlines() if "Log: " in line]
     assert len(logs) == 2 and cause in output and cause in (finished.path / logs[0]).read_text()
-    assert {path.name for path in finished.results.iterdir()} == {"raw", "logs", "keys", "outdated"}
+    for pattern in ("*.csv", "*.html", "tables/*", "figures/*"):
+        assert not list(finished.results.glob(pattern))
     assert (finished.results / "outdated" / "rates.csv").read_text().splitlines() == unbroken.rates()

@@ -4,27 +4,35 @@ import math
 import re
 import sys
 import time
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 from itemdif.errors import InputError
-from itemdif.study import recovery, workers
-from itemdif.study.keys import code_key, key_of
-from itemdif.study.snapshot import snapshot
-from itemdif.study.studies import Studies
+from itemdif.study.project.upgrade import check_version
+from itemdif.study.results.snapshot import snapshot
+from itemdif.study.scheduling import targets, workers
+from itemdif.study.scheduling.changes import what_changed
+from itemdif.study.scheduling.logs import failure_report
+from itemdif.study.scheduling.start import start_run
+from itemdif.study.scheduling.studies import Studies
 
-try:
+
+@contextmanager
+def without_traceback(status):
+    try:
+        yield
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(status)
+
+
+with without_traceback(2):
+    check_version(Path(workflow.basedir))
+    # Each study is planned on first use, so a job on a cluster plans only its own.
     STUDIES = Studies(config, Path.cwd())
-    # A job on a cluster loads only its own study.
-    if workflow.is_main_process:
-        STUDIES.check()
-except InputError as error:
-    print(f"Error: {error}", file=sys.stderr)
-    sys.exit(2)
 
 STARTED = time.time()
-if workflow.is_main_process:
-    recovery.clear_stale_locks()
 
 
 wildcard_constraints:
@@ -32,96 +40,65 @@ wildcard_constraints:
 
 
 onstart:
-    set_aside_old_results()
-    if workflow.local_exec:
-        # Snakemake's limit on submissions adds a timer for each job that goes on to wake the scheduler every second.
-        workflow.scheduler.job_rate_limiter = None
+    for change in filter(None, map(what_changed, STUDIES.values())):
+        logger.info(change)
+    with without_traceback(1):
+        start_run(STUDIES.values())
 
 
 onerror:
-    logs = [Path(log) for job in workflow.dag.jobs for log in job.log]
-    print(recovery.failure_report(logs, STARTED), file=sys.stderr)
+    print(failure_report([plan.folder for plan in STUDIES.values()], STARTED), file=sys.stderr)
+
+
+def as_installed(wildcards):
+    """No rule has an environment of its own, as each must run the itemdif whose code is in its keys."""
+    return None
+
+
+def plan_of(wildcards):
+    return STUDIES[wildcards.study]
 
 
 def results(wildcards):
-    return [path for study in STUDIES.values() for path in (f"results/{study.name}/report.html", *summaries(study))]
-
-
-@cache
-def raw_files(study, grid=None, suite=None):
-    return list(dict.fromkeys(str(job.path) for job in study.jobs(grid, suite)))
-
-
-@cache
-def jobs_by_path(name):
-    return {str(job.path): job for job in STUDIES[name].jobs()}
-
-
-def job_of(wildcards):
-    path = f"results/{wildcards.study}/raw/{wildcards.cell}/{wildcards.suite}/{wildcards.block}.parquet"
-    if path not in jobs_by_path(wildcards.study):
-        raise WorkflowError(f"No job makes {path}. If the study or the code changed during this run, start it again.")
-    return jobs_by_path(wildcards.study)[path]
-
-
-def job_minutes(wildcards):
-    """Twice the study's own estimate, for slower nodes, and half a minute to start."""
-    seconds = STUDIES[wildcards.study].settings.resources.seconds_per_replication * len(job_of(wildcards).block)
-    return math.ceil((2 * seconds + 30) / 60)
-
-
-def job_priority(wildcards):
-    """Studies that train go first, so that other simulations fill the cores while they do."""
-    return 0.5 if STUDIES[wildcards.study].settings.magnitude else 0
-
-
-def stamp(study, stage, *parts, code, data_under=None):
-    """An input that is renewed when `parts` or the module `code` change. Unlike params, it outlives .snakemake/."""
-    path = f"results/{study.name}/keys/{stage}.{key_of(parts, code_key(code, data_under=data_under))}"
-    if not Path(path).exists():
-        # Snakemake would not make a missing input while the file that is made from it exists.
-        workflow.dag.forcefiles.add(path)
-    return path
-
-
-def study_stamp(wildcards, stage, **code):
-    study = STUDIES[wildcards.study]
-    return stamp(study, stage, study.settings.model_dump_json(), raw_files(study), **code)
-
-
-def renew_stamp(wildcards, path):
-    """A stage has one stamp, so that going back to earlier settings renews it too."""
-    for old in Path(path).parent.glob(f"{wildcards.stage}.*"):
-        old.unlink()
-    Path(path).touch()
-
-
-def summaries(study):
-    names = ["rates.csv"] * bool(study.decisions) + ["models.csv", "conditions.csv"] * bool(study.settings.magnitude)
-    return [f"results/{study.name}/{name}" for name in names]
-
-
-def simulate(wildcards, log):
-    job = job_of(wildcards)
-    # Users' modules in different folders may have the same name, so each folder has its own workers.
-    pool = STUDIES[wildcards.study].path.parent
-    workers.call("itemdif.study.run:run_job", job, title=job.description, log=Path(log[0]), pool=pool)
-
-
-def step(target, wildcards, log, **options):
-    """Call `module:function` with the study and `options`, in a process of its own."""
-    title = f"study {wildcards.study}, step {target.partition(':')[2]}"
-    workers.call(target, STUDIES[wildcards.study], title=title, log=Path(log[0]), **options)
-
-
-def set_aside_old_results():
-    stale = {Path(path) for job in workflow.dag.needrun_jobs() for path in job.output}
-    current = {Path(path) for job in workflow.dag.jobs for path in job.output} - stale
-    for study in STUDIES.values():
-        recovery.set_aside(study.folder, stale, current)
+    with without_traceback(2):
+        return [path for plan in STUDIES.values() for path in targets.everything(plan)]
 
 
 def full_results(wildcards):
     if config.get("replications"):
         raise WorkflowError("A snapshot is of a full run. Leave out the override of replications.")
     return results(wildcards)
+
+
+def summaries(wildcards):
+    outputs = targets.outputs(plan_of(wildcards))
+    return outputs.get("summarize", []) + outputs.get("score", [])
+
+
+@cache
+def jobs_by_path(plan):
+    return {job.path: job for job in plan.jobs()}
+
+
+def job_of(wildcards):
+    plan = plan_of(wildcards)
+    path = plan.folder / "raw" / wildcards.cell / wildcards.suite / f"{wildcards.block}.parquet"
+    if path not in jobs_by_path(plan):
+        raise WorkflowError(f"No job makes {path}. If the study or the code changed during this run, start it again.")
+    return jobs_by_path(plan)[path]
+
+
+def job_minutes(wildcards):
+    """Twice the study's own estimate, for slower nodes, and half a minute to start."""
+    seconds = plan_of(wildcards).settings.resources.seconds_per_replication * len(job_of(wildcards).block)
+    return math.ceil((2 * seconds + 30) / 60)
+
+
+def job_priority(wildcards):
+    """Studies that train go first, so that other simulations fill the cores while they do."""
+    return 0.5 if plan_of(wildcards).settings.magnitude else 0
+
+
+def model_memory(wildcards, input):
+    """The rows are held about four times over: as read, as joined, and in XGBoost's own form."""
+    return 600 + 5 * int(input.size_mb)

@@ -1,37 +1,42 @@
 rule summarize:
     """Apply the decision rules to the raw rows, and give each rate its Monte Carlo error."""
     input:
-        lambda wildcards: raw_files(STUDIES[wildcards.study]),
-        lambda wildcards: study_stamp(wildcards, "summarize", code="itemdif.study.summarize"),
+        rows=lambda wildcards: targets.detector_files(plan_of(wildcards)),
+        study="results/{study}/study.json",
     output:
         report("results/{study}/rates.csv", category="{study}", subcategory="Tables"),
+        report("results/{study}/estimates.csv", category="{study}", subcategory="Tables"),
+        report("results/{study}/failures.csv", category="{study}", subcategory="Tables"),
     log:
         "results/{study}/logs/summarize.log",
     priority: 1
     resources:
         mem_mb=1000,
-        runtime=lambda wildcards: 5 + len(jobs_by_path(wildcards.study)) // 500,
-    run:
-        step("itemdif.study.summarize:summarize", wildcards, log)
+        runtime=lambda wildcards, input: 5 + len(input) // 500,
+    conda:
+        as_installed
+    script:
+        "../scripts/summarize.py"
 
 
 rule render:
     """Draw the tables, the figures and the report from the summaries."""
     input:
-        lambda wildcards: summaries(STUDIES[wildcards.study]),
-        lambda wildcards: study_stamp(wildcards, "render", code="itemdif.report.study", data_under="report"),
+        summaries=summaries,
+        study="results/{study}/study.json",
     output:
+        # tables/ and figures/ are not declared, because Snakemake would empty them, a user's own files included.
         report("results/{study}/report.html", category="{study}", subcategory="Report"),
-        report(directory("results/{study}/tables"), patterns=["{name}.csv"], category="{study}", subcategory="Tables"),
-        report(directory("results/{study}/figures"), patterns=["{name}.png"], category="{study}", subcategory="Figures"),
     log:
         "results/{study}/logs/render.log",
     priority: 1
     resources:
         mem_mb=1000,
         runtime=10,
-    run:
-        step("itemdif.report.study:write_report", wildcards, log)
+    conda:
+        as_installed
+    script:
+        "../scripts/render.py"
 
 
 rule snapshot:
@@ -45,5 +50,5 @@ rule snapshot:
         mem_mb=1,
         runtime=1,
     run:
-        for study in STUDIES.values():
-            snapshot(study.folder)
+        for plan in STUDIES.values():
+            snapshot(plan.folder)

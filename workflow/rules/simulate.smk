@@ -4,24 +4,42 @@ rule simulate:
         "results/{study}/raw/{cell}/{suite}/{block}.parquet",
     log:
         "results/{study}/logs/{cell}/{suite}/{block}.log",
+    params:
+        job=job_of,
     priority: job_priority
     resources:
-        mem_mb=lambda wildcards: STUDIES[wildcards.study].settings.resources.mem_mb,
+        mem_mb=lambda wildcards: plan_of(wildcards).settings.resources.mem_mb,
         runtime=job_minutes,
     run:
-        simulate(wildcards, log)
+        # A script would start Python anew for each job. docs/performance.md has the cost of that.
+        workers.simulate(params.job, log[0])
 
 
-rule stamp:
-    """Record the settings and code that a later stage depends on."""
+rule flag:
+    """Mark the settings and the code that the steps after the simulation are to use."""
     output:
-        "results/{study}/keys/{stage}.{key,[0-9a-f]+}",
+        touch("results/{study}/keys/{stage}.{key,[0-9a-f]+}"),
+    localrule: True
+    priority: 1
+    resources:
+        mem_mb=1,
+        runtime=1,
+
+
+rule describe:
+    """Write the study's cells, suites and rules, which is all that the later steps know of it."""
+    input:
+        lambda wildcards: targets.flags(plan_of(wildcards))["study"],
+    output:
+        "results/{study}/study.json",
     log:
-        "results/{study}/logs/keys/{stage}.{key}.log",
+        "results/{study}/logs/describe.log",
+    params:
+        plan=plan_of,
     localrule: True
     priority: 1
     resources:
         mem_mb=1,
         runtime=1,
     run:
-        renew_stamp(wildcards, output[0])
+        params.plan.save()

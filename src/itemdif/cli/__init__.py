@@ -12,7 +12,8 @@ _COMMANDS = {
     "analyze": "test the items of a response file for DIF, and write a report",
     "plan": "write a power study from a response file",
     "run": "run Monte Carlo studies",
-    "init": "make an editable copy of the workflow and its studies",
+    "report": "summarize and render a study's stored results again",
+    "init": "make an editable copy of the workflow and its studies, or upgrade one",
     "schema": "print the JSON Schema of study files",
 }
 

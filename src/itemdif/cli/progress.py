@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 _SECONDS_BETWEEN_LINES = 15
-_ABOUT_FAILED_STEPS = ("StepError", "Exiting because a job", "At least one job did not")
+_ABOUT_FAILED_STEPS = ("JobError", "CalledProcessError", "Exiting because a job", "At least one job did not")
 
 
 @contextmanager
@@ -33,9 +33,6 @@ def condensed_log(logger: logging.Logger, local: bool) -> Iterator[None]:
             if bar.disable and (done == total or time.monotonic() - last_line > _SECONDS_BETWEEN_LINES):
                 console.print(f"{done:,} of {total:,} jobs done")
                 last_line = time.monotonic()
-        if "LockException" in message:
-            # Snakemake's own advice is to unlock, but the locks of dead runs are gone by now.
-            record.msg, record.args = "Another run is working in this folder. Wait for it, or stop it.", ()
         if local and (event == "job_error" or any(text in message for text in _ABOUT_FAILED_STEPS)):
             return False
         return record.levelno >= logging.WARNING

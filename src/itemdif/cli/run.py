@@ -3,17 +3,21 @@
 import argparse
 import json
 import logging
-import os
 import sys
-from contextlib import nullcontext
+from contextlib import chdir, nullcontext
 from pathlib import Path
 
 from itemdif.cli.progress import condensed_log
 from itemdif.errors import InputError
-from itemdif.study.plan import Study
+from itemdif.study.config.yaml_file import read_yaml
+from itemdif.study.planning.plan import Plan
 from itemdif.study.project import project_of
-from itemdif.study.studies import Studies
-from itemdif.study.yaml_file import read_yaml
+from itemdif.study.project.upgrade import check_version
+from itemdif.study.results.outputs import OUTDATED
+from itemdif.study.scheduling import targets
+from itemdif.study.scheduling.changes import what_changed
+from itemdif.study.scheduling.start import end_run
+from itemdif.study.scheduling.studies import Studies
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     directory = args.directory.absolute()
     project = project_of(directory)
+    check_version(project)
     config = read_yaml(project / "config" / "config.yaml")
     if args.studies:
         config["studies"] = args.studies
@@ -42,8 +47,10 @@ def run(args: argparse.Namespace) -> int:
         directory.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"--directory {args.directory} cannot be made: {error.strerror}.") from None
-    for study in studies.values():
-        print(_size(study), flush=True)
+    with chdir(directory):
+        forced = [path for plan in studies.values() for path in _announce(plan)]
+    if forced:
+        options += ["--forcerun", *map(str, forced)]
 
     reports = {study: directory / study.folder / "report.html" for study in studies.values()}
     verbose = args.dry_run or args.snakemake
@@ -74,28 +81,38 @@ def _options(args: argparse.Namespace, project: Path, studies: list[str]) -> lis
     return options
 
 
+def _announce(plan: Plan) -> list[Path]:
+    """Say what the study is and why it reruns. Gives the files that Snakemake must be told to make again."""
+    lines = [f"{plan.name}: {len(plan.cells):,} cells × {plan.replications_text} replications", what_changed(plan)]
+    damaged = targets.damaged_files(plan)
+    lines += [f"{path} is cut short, and will be made again." for path in damaged]
+    print("\n".join(filter(None, lines)), flush=True)
+    return damaged + targets.forced(plan)
+
+
 def _snakemake(options: list[str]) -> bool:
     """In this process, so that whatever ends the command ends the run."""
-    from snakemake.cli import main
+    from snakemake.cli import args_to_api, parse_args
+    from snakemake.exceptions import print_exception
 
-    start = Path.cwd()
     try:
-        main(options)
+        with chdir(Path.cwd()):  # Snakemake does not come back from --directory.
+            parser, args = parse_args(options)
+            if args.executor in (None, "local"):
+                # The limit on submissions leaves a timer for each job, which goes on waking the scheduler.
+                args.max_jobs_per_timespan = None
+            return bool(args_to_api(args, parser))
     except SystemExit as end:
         return not end.code
+    except Exception as error:
+        print_exception(error)
+        return False
     finally:
-        os.chdir(start)
-    return True
+        end_run()
 
 
-def _size(study: Study) -> str:
-    counts = sorted({cell.replications for cell in study.cells})
-    replications = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
-    return f"{study.name}: {len(study.cells):,} cells × {replications} replications"
-
-
-def _unfinished(study: Study, folder: Path) -> str:
-    old = f" Its earlier results are in {folder / 'outdated'}." if (folder / "outdated").exists() else ""
+def _unfinished(study: Plan, folder: Path) -> str:
+    old = f" Its earlier results are in {folder / OUTDATED}." if (folder / OUTDATED).exists() else ""
     return f"{study.name} is unfinished.{old} The same command resumes it."
 
 

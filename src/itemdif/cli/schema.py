@@ -3,8 +3,8 @@
 import argparse
 import json
 
-from itemdif.study.reference import reference_page
-from itemdif.study.schema import study_schema
+from itemdif.study.config.reference import reference_page
+from itemdif.study.config.schema import study_schema
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

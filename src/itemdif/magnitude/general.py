@@ -1,6 +1,6 @@
 """The `general` magnitude model: a hierarchical estimate, corrected by boosted trees, with a calibrated interval."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,14 +26,21 @@ class Interval(NamedTuple):
     upper: Array
 
 
-def train(rows: Mapping[str, Array], shift: Array, weight: Array, rounds: int, parameters: Mapping[str, Any]) -> Model:
+def train(
+    rows: Mapping[str, Array],
+    shift: Array,
+    weight: Array,
+    rounds: int,
+    parameters: Mapping[str, Any],
+    features: Sequence[str] = FEATURES,
+) -> Model:
     """Fit `correction`, the error of the hierarchical estimate in SEs, and `spread`, the square of what remains."""
     residual = (shift * rows["sign"] / rows["scale"] - rows["shrunk"]) / _unit(rows)
     target = np.clip(residual, -_LARGEST_RESIDUAL, _LARGEST_RESIDUAL)
-    correction = fit_booster(rows, FEATURES, target, rounds, {**parameters, "base_score": 0.0}, weight)
+    correction = fit_booster(rows, features, target, rounds, {**parameters, "base_score": 0.0}, weight)
     left = residual - Model({"correction": correction}, {}).predict("correction", rows)
     squares = np.clip(left**2, 0.01, _LARGEST_RESIDUAL**2)
-    spread = fit_booster(rows, FEATURES, squares, rounds // 2, {**parameters, "objective": "reg:gamma"}, weight)
+    spread = fit_booster(rows, features, squares, rounds // 2, {**parameters, "objective": "reg:gamma"}, weight)
     return Model({"correction": correction, "spread": spread}, {})
 
 
@@ -55,14 +62,14 @@ def band_of(rows: Mapping[str, Array]) -> Array:
     return np.searchsorted(BANDS, rows["smaller_group"], side="right")
 
 
-def general_magnitudes(analysis: Analysis) -> tuple[Interval, Array]:
+def general_magnitudes(analysis: Analysis, model: Model | None = None) -> tuple[Interval, Array]:
     """(focal groups, items) estimates, and the reason wherever the direct IRT estimate stands in for the model's."""
-    shifts, model = analysis.shifts(), shipped("general")
+    shifts, model = analysis.shifts(), model or shipped("general")
     half = stdtrit(shifts.df[1:, None], (1 + LEVEL) / 2) * shifts.se[1:]
     result = Interval(shifts.estimate[1:].copy(), shifts.estimate[1:] - half, shifts.estimate[1:] + half)
     outside = _outside(analysis, result, model.card["ranges"])
     if (outside == "").any():
-        rows = general_features(analysis)
+        rows = model.with_own_features(general_features(analysis), analysis)
         inside = outside[rows["group"] - 1, rows["item"]] == ""
         for table, values in zip(result, predict(model, rows), strict=True):
             table[rows["group"][inside] - 1, rows["item"][inside]] = values[inside]

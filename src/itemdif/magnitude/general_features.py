@@ -22,7 +22,7 @@ FEATURES = (
     *("slope", "mean_slope", "guessing", "off_target", "smaller_group", "n_items", "n_studied", "n_groups"),
     *("slope_parameters", "anchored", "chosen_by_bic", *_SIGNED),
 )
-_COLUMNS = ("direct", "direct_se", "sign", "scale", *FEATURES)
+COLUMNS = ("direct", "direct_se", "sign", "scale", *FEATURES)
 # How far groups' log SDs differ in real data. A noisy estimate of the ratio is pulled towards 1 accordingly.
 _LOG_SD_SPREAD = 0.2
 
@@ -30,7 +30,7 @@ _LOG_SD_SPREAD = 0.2
 def general_features(analysis: Analysis) -> dict[str, Array]:
     """A row for each focal group and each item that is not a declared anchor. A row that failed holds NaN."""
     responses, studied = analysis.responses, analysis.undeclared
-    table = {name: np.full(responses.answered.shape, np.nan) for name in _COLUMNS}
+    table = {name: np.full(responses.answered.shape, np.nan) for name in COLUMNS}
     try:
         shifts = analysis.shifts()
     except FitError:
@@ -41,7 +41,7 @@ def general_features(analysis: Analysis) -> dict[str, Array]:
             for name, values in _of_group(analysis, shifts, group, items).items() if len(items) else ():
                 table[name][group, items] = values
     group_of, item_of = np.nonzero(np.outer(np.arange(responses.n_groups) > 0, studied))
-    return {"item": item_of, "group": group_of} | {name: table[name][group_of, item_of] for name in _COLUMNS}
+    return {"item": item_of, "group": group_of} | {name: table[name][group_of, item_of] for name in COLUMNS}
 
 
 def _of_group(analysis: Analysis, shifts: Shifts, group: int, items: Array) -> dict[str, Array | float]:

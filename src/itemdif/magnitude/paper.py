@@ -34,7 +34,7 @@ def paper_magnitudes(analysis: Analysis, model: Model | None = None) -> Magnitud
         raise FitError(SURVEY)
     model = model or shipped("paper")
     studied = analysis.anchors().studied
-    rows = paper_features(analysis)
+    rows = model.with_own_features(paper_features(analysis), analysis)
     ranges = model.card["ranges"]
     low, high = ranges["shift"]
     direct = rows["baseline_anchored"]

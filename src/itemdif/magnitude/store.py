@@ -11,11 +11,16 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.errors import InputError
+from itemdif.magnitude.own_features import with_own_features
+from itemdif.plugins import Call
 
 if TYPE_CHECKING:
     from xgboost import Booster
 
+    from itemdif.detect.analysis import Analysis
+
 FORMAT = 1
+_SHIPPED = Path(__file__).with_name("models")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +30,22 @@ class Model:
     boosters: dict[str, "Booster"]
     card: dict[str, Any]
 
+    @property
+    def kind(self) -> str:
+        """`general` or `paper`: the features that it reads, and the way to its interval."""
+        return "general" if "correction" in self.boosters else "paper"
+
+    def with_own_features(self, built_in: dict[str, Array], analysis: "Analysis") -> dict[str, Array]:
+        """The rows to predict from. A model that learned from a user's function has that function on its card."""
+        if "own_features" not in self.card:
+            return built_in
+        return with_own_features(built_in, Call.from_json(self.card["own_features"]), analysis)
+
     def predict(self, booster: str, features: Mapping[str, Array]) -> Array:
         """A prediction for each row. A booster finds its features by name, and NaN is a missing value."""
         trees = self.boosters[booster]
+        if missing := [name for name in trees.feature_names or () if name not in features]:
+            raise InputError(f"The model learned from {', '.join(missing)}, which these features lack.")
         return trees.inplace_predict(_matrix(features, trees.feature_names or ())).astype(float)
 
     def save(self, folder: Path) -> None:
@@ -38,7 +56,7 @@ class Model:
             (folder / f"{name}.ubj").write_bytes(booster.save_raw("ubj"))
         features = {name: booster.feature_names for name, booster in self.boosters.items()}
         card = {"format": FORMAT, "xgboost_version": xgboost.__version__} | self.card | {"boosters": features}
-        (folder / "card.json").write_text(json.dumps(card, indent=1, ensure_ascii=False) + "\n", "utf-8")
+        (folder / "card.json").write_text(json.dumps(card, indent=1, ensure_ascii=False, default=str) + "\n", "utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
@@ -54,7 +72,29 @@ class Model:
 @cache
 def shipped(name: str) -> Model:
     """A model that comes with the package."""
-    return Model.load(Path(__file__).with_name("models") / name)
+    return Model.load(_SHIPPED / name)
+
+
+def load_model(source: str | Path) -> Model:
+    """A shipped model by its name, or a trained one by its folder: a study's results, or their release/ or model/."""
+    names = sorted(folder.name for folder in _SHIPPED.iterdir() if (folder / "card.json").is_file())
+    if isinstance(source, str) and source in names:
+        return shipped(source)
+    given = Path(source).expanduser()
+    places = (given, given / "release", given / "model")
+    folder = next((place for place in places if (place / "card.json").is_file()), None)
+    if folder is None:
+        raise InputError(
+            f"{source} holds no trained model. Name the results folder of a study with a magnitude section, or one of "
+            f"{', '.join(names)}."
+        )
+    try:
+        return Model.load(folder)
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError) as error:  # XGBoost's errors are ValueErrors.
+        cause = str(error).splitlines()[0]
+        raise InputError(f"The model in {folder} is damaged ({cause}). Copy it again, or train it again.") from None
 
 
 def fit_booster(

@@ -21,7 +21,7 @@ def test_tables_and_figures_follow_the_factors_that_vary(report_of, unrendered):
 
     table = pd.read_csv(folder / "tables" / "power.csv")
     assert list(table) == ["dif_groups", "Method", "dif_size: 0.2", "dif_size: 0.4", "dif_size: 0.8", "Failed"]
-    assert table.iloc[0].tolist() == [1, "score (ours)", *(f"0.{k}00 (0.001) 50%" for k in (2, 4, 8)), 3]
+    assert table.iloc[0].tolist() == [1, "Score test (ours)", *(f"0.{k}00 (0.001) 50%" for k in (2, 4, 8)), 3]
     panels = unrendered["figure_power"].axes
     assert [axes.get_title() for axes in panels] == ["dif_groups = 1", "dif_groups = 2"]
     assert panels[0].get_lines()[1].get_ydata().tolist() == [0.2, 0.4, 0.8]

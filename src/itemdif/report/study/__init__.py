@@ -1,41 +1,36 @@
-"""A study's report.html, tables/ and figures/, made from its summary CSV files alone."""
+"""A study's report.html, tables/ and figures/, made from its description and its summary CSV files."""
 
 from importlib.metadata import version
 
-from itemdif.report.study.detection import add_estimates, add_failures, add_rates, overview, read_rates
+from itemdif.report.study.detection import add_estimates, add_failures
 from itemdif.report.study.document import Document
-from itemdif.report.study.general_model import add_general_model
-from itemdif.report.study.mdif_paper import add_paper_model
-from itemdif.report.study.multigroup_paper import add_multigroup_paper
-from itemdif.study.plan import Study
+from itemdif.study.built_in import find_built_in
+from itemdif.study.results.outputs import writing
+from itemdif.study.results.study import Study
+from itemdif.study.stored.load import Results
+
+_FEW_REPLICATIONS = 20
 
 
 def write_report(study: Study) -> None:
-    document, layout = Document(study.folder), study.settings.report.layout
-    (study.folder / "comparison.csv").unlink(missing_ok=True)
-    if study.settings.magnitude:
-        {"paper": add_paper_model, "general": add_general_model}[study.settings.magnitude.kind](document, study)
-    rates = read_rates(study)
-    if len(rates):
-        if layout == "multigroup_paper":
-            add_multigroup_paper(document, study, rates)
-        elif layout == "planning":
-            from itemdif.report.study.planning import add_planning  # Its curve fit imports scipy.optimize.
-
-            add_planning(document, study, rates)
-        else:
-            document.section("Overview")
-            document.table(overview(study, rates))
-            add_rates(document, study, rates)
-    add_estimates(document, study)
-    if any(suite.methods for suite in study.suites.values()):
-        add_failures(document, study)
-    document.write(study.title, [text for text in (study.description, _size(study)) if text])
+    """The study's layout fills the page. Whatever that is, the page ends with the estimates and the failures."""
+    results = Results(study)
+    layout = study.own_report or find_built_in("report", study.settings.report.layout).load()
+    with writing(study.folder, "render") as folder:
+        document = Document(folder)
+        layout(document, results)
+        if study.methods:
+            add_estimates(document, study)
+            add_failures(document, study)
+        document.write(study.title, [text for text in (study.settings.description, _origin(results)) if text])
 
 
-def _size(study: Study) -> str:
-    counts = sorted({cell.replications for cell in study.cells})
-    each = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
-    text = f"Conditions: {len(study.cells):,}. Replications of each: {each}. "
-    text += f"Seed {study.seed}; itemdif {version('itemdif')}."
-    return text + (" With so few replications the figures are rough." if counts[-1] < 20 else "")
+def _origin(results: Results) -> str:
+    study = results.study
+    sentences = [f"Conditions: {len(study.cells):,}.", f"Replications of each: {study.replications_text}."]
+    if study.seed is not None:
+        sentences.append(f"Seed {study.seed}.")
+    sentences.append(f"Simulated by itemdif {' and '.join(results.versions)}; reported by {version('itemdif')}.")
+    if max(cell.replications for cell in study.cells) < _FEW_REPLICATIONS:
+        sentences.append("With so few replications the figures are rough.")
+    return " ".join(sentences)

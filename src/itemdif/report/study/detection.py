@@ -10,15 +10,14 @@ from itemdif.report.study.document import Document
 from itemdif.report.study.panels import draw_panels, is_numeric, levels_of, series_styles
 from itemdif.report.study.tables import Heading, Table, number, percent, with_error
 from itemdif.stats.montecarlo import Estimate, mean_of_cells
-from itemdif.study.plan import Study
-from itemdif.study.summarize import factor_columns, read_summary
+from itemdif.study.results.study import Study
+from itemdif.study.summaries.summarize import factor_columns, read_summary
 
 MEASURES = {"type1": "Type I error", "power": "Power"}
 RATE_NOTE = (
     "Anchors and single failed items count as not flagged. Failed counts the replications in which the method "
     "could test no item, which the rate leaves out."
 )
-_METHODS = {"rmsd": "RMSD", "wald": "Wald-1", "glr": "GLR", "gmh": "GMH", "mh": "MH", "lord": "Lord"}
 _PANELS = 4
 _SERIES = 6
 _FIGURES = 12
@@ -43,10 +42,10 @@ def read_rates(study: Study) -> pd.DataFrame:
 
 
 def series_name(study: Study, method: str, variant: str = "default") -> str:
-    name = _METHODS.get(method, method) + (
-        "" if variant == "default" else f", {variant.replace('_', ' ').replace('holm', 'Holm')}"
-    )
-    return f"{name} (ours)" if method in study.settings.report.ours else name
+    name = study.methods[method].label
+    if variant != "default":
+        name += f", {variant.replace('_', ' ').replace('holm', 'Holm')}"
+    return f"{name} (ours)" if study.methods[method].ours else name
 
 
 def mean_rate(rates: pd.DataFrame) -> Estimate:

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from itemdif.report import figures
 from itemdif.report.html import render
-from itemdif.report.study.tables import Table
+from itemdif.report.study.tables import Table, number
 
 _ROWS_SHOWN = 300
 
@@ -36,18 +37,31 @@ class Document:
             self.text(text)
 
     def text(self, text: str) -> None:
-        self.sections[-1].parts.append(("text", text))
+        self._add("text", text)
 
     def table(self, table: Table, show_as: str = "table") -> None:
         table.write(self.folder / "tables")
-        self.sections[-1].parts.append((show_as, table))
+        self._add(show_as, table)
+
+    def frame(self, name: str, caption: str, frame: pd.DataFrame, digits: int = 3) -> None:
+        """A DataFrame as a table. A named index gives its first columns."""
+        frame = frame.reset_index(drop=not any(frame.index.names))
+        n_labels = next((at for at, dtype in enumerate(frame.dtypes) if dtype.kind == "f"), len(frame.columns))
+        headings = [
+            " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns
+        ]
+        rows = [
+            [number(cell, digits) if isinstance(cell, float) else str(cell) for cell in row]
+            for row in frame.itertuples(index=False)
+        ]
+        self.table(Table(self.file_name(name), caption, headings, rows, n_labels))
 
     @contextmanager
-    def figure(self, name: str, caption: str, width: float, height: float) -> Iterator[Figure]:
+    def figure(self, name: str, caption: str, width: float = 6.5, height: float = 4) -> Iterator[Figure]:
         with figures.figure(width, height, layout="constrained") as figure:
             yield figure
             image = figures.save(figure, self.folder / "figures" / name)
-        self.sections[-1].parts.append(("figure", {"image": image, "caption": caption, "width": round(width * 100)}))
+        self._add("figure", {"image": image, "caption": caption, "width": round(width * 100)})
 
     def file_name(self, *words: str) -> str:
         """A name from users' words that is safe on any file system and not yet taken."""
@@ -63,6 +77,9 @@ class Document:
         page = render(
             "study.html", title=title, introduction=introduction, sections=self.sections, rows_shown=_ROWS_SHOWN
         )
-        partial = self.folder / "report.html.partial"
-        partial.write_text(page, "utf-8")
-        partial.replace(self.folder / "report.html")
+        (self.folder / "report.html").write_text(page, "utf-8")
+
+    def _add(self, kind: str, part: Any) -> None:
+        if not self.sections:
+            self.section("Results")
+        self.sections[-1].parts.append((kind, part))

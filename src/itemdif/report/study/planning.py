@@ -7,14 +7,18 @@ import numpy as np
 import pandas as pd
 
 from itemdif.report.figures import COLORS, INK
-from itemdif.report.study.detection import add_rates, describe, overview, split, varying_factors
+from itemdif.report.study.detection import add_rates, describe, overview, read_rates, split, varying_factors
 from itemdif.report.study.document import Document
 from itemdif.report.study.panels import ERROR_BARS, wrap
+from itemdif.report.study.standard import add_model
 from itemdif.report.study.tables import Heading, Table, percent, with_error
 from itemdif.stats.power_curve import PowerCurve, fit_power_curve
-from itemdif.study.plan import Study
+from itemdif.study.results.study import Study
+from itemdif.study.stored.load import Results
 
 _SHIFTS = (0.1, 0.2, 0.3, 0.4, 0.8)
+_HIGHEST_FLOOR = 0.2
+"""A curve starts at alpha, but must start below the least power that a study can plan for."""
 _COLUMNS = 4
 _PER_FIGURE = 12
 
@@ -55,7 +59,14 @@ class _Plan:
         return "over", ordered["signal"].iloc[-1]
 
 
-def add_planning(document: Document, study: Study, rates: pd.DataFrame) -> None:
+def report(document: Document, results: Results) -> None:
+    """The layout `planning`."""
+    add_model(document, results.study)
+    if len(rates := read_rates(results.study)):
+        _add_planning(document, results.study, rates)
+
+
+def _add_planning(document: Document, study: Study, rates: pd.DataFrame) -> None:
     plans, target = _plans(study, rates), study.settings.report.target_power
     if not plans:
         document.section(
@@ -111,7 +122,8 @@ def _plans(study: Study, rates: pd.DataFrame) -> list[_Plan]:
         focal, series = levels.pop("focal"), levels.pop("series", "")
         points = points.assign(signal=points["shift"] * np.sqrt(points["scale"]))
         people = next(row["n"] for row in conditions[points["cell"].iloc[0]]["groups"] if row["group"] == focal)
-        floor = min(study.decisions[points["method"].iloc[0]][points["variant"].iloc[0]].alpha, 0.2)
+        rule = study.methods[points["method"].iloc[0]].rules.get(points["variant"].iloc[0])
+        floor = min(rule.alpha if rule else study.settings.alpha, _HIGHEST_FLOOR)
         signal, value, error = points[["signal", "value", "se"]].to_numpy(float).T
         curve = fit_power_curve(signal, value, error, floor, study.settings.report.target_power)
         plans.append(_Plan(", ".join(filter(None, [focal, describe(levels), series])), people, points, curve))

@@ -1,0 +1,86 @@
+"""Trains and scores the twelve models of the M-DIF paper."""
+
+import numpy as np
+import pandas as pd
+
+from itemdif.data import Array
+from itemdif.magnitude.features import BASELINES, FEATURE_SETS, FEATURES
+from itemdif.magnitude.own_features import own_columns
+from itemdif.magnitude.paper import FULL, interval
+from itemdif.magnitude.store import Model, fit_booster
+from itemdif.papers.mdif import tables as paper_tables
+from itemdif.papers.mdif.example import applied_example
+from itemdif.study.results.rows import Rows
+from itemdif.study.results.study import Study
+from itemdif.study.training import tables as magnitude_tables
+from itemdif.study.training.features import feature_grids, read_grids, settings_of
+
+_COMBINED = ("MH+TC", "Std+TC", "LR+TC", "MH+LR+TC", "MH+Std+TC", "Std+LR+TC", "MH+Std+LR+TC")
+MODELS = {name: name.split("+") for name in ("TC", "MH", "Std", "LR", *_COMBINED)} | {FULL: list(FEATURE_SETS)}
+"""The feature sets of each model."""
+WITHOUT_OWN = "full without own"
+"""Where `full` has a user's own features too, the model that shows what they add."""
+RELEASED = (FULL,)
+
+
+def train(study: Study) -> Model:
+    """Fit the boosters, and take the percentiles that make each model's interval, the baselines' too."""
+    settings = settings_of(study)
+    rows = read_grids(study, settings.training)
+    features = {name: [feature for each in sets for feature in FEATURE_SETS[each]] for name, sets in MODELS.items()}
+    if own := own_columns(rows, FEATURES + BASELINES):
+        features |= {WITHOUT_OWN: features[FULL], FULL: features[FULL] + own}
+    boosters = {
+        name: fit_booster(rows, columns, rows["b_shift"], settings.rounds, settings.parameters)
+        for name, columns in features.items()
+    }
+    for name, (rounds, parameters) in settings.combinations().items():
+        boosters[f"{FULL} {name}"] = fit_booster(rows, features[FULL], rows["b_shift"], rounds, parameters)
+    spans = {"shift": rows["b_shift"]} | {name: rows[name] for name in ("n_people", "test_length", "non_anchor_share")}
+    card = {
+        "description": "The M-DIF model of Huang and Ishii (2024), doi:10.1177/00131644241279882, trained anew. It "
+        "estimates b_F - b_R in logits for a 0/1 item, from the features listed in order under `boosters`.",
+        "limits": "It assumes Rasch items and no sampling weights. It understates any shift beyond `ranges`, and "
+        "swapping the groups does not flip its sign exactly.",
+        "interval": "The estimate less the 97.5th and the 2.5th percentile of the errors on the calibration grids. "
+        "Its width is the same at every sample size, so it covers too little in small samples.",
+        "training_items": len(rows["item"]),
+        "ranges": {name: np.round([np.nanmin(x), np.nanmax(x)], 3).tolist() for name, x in spans.items()},
+    }
+
+    rows = read_grids(study, settings.calibration)
+    estimates = _estimates(Model(boosters, card), rows)
+    percentiles = {
+        name: np.nanpercentile(estimate - rows["b_shift"], [2.5, 97.5]).round(6).tolist()
+        for name, estimate in estimates.items()
+    }
+    return Model(boosters, card | {"error_percentiles": percentiles})
+
+
+def score(study: Study, model: Model) -> dict[str, pd.DataFrame]:
+    """The paper's results on every grid that did not train the models."""
+    by_replication, sample_sizes = [], []
+    for grid in feature_grids(study):
+        if grid not in settings_of(study).training:
+            rows = read_grids(study, [grid])
+            sample_sizes.append(pd.Series(rows["n_people"]).groupby(rows["cell"]).max())
+            for name, estimate in _estimates(model, rows).items():
+                totals = magnitude_tables.replication_totals(rows, estimate, *interval(model, name, estimate))
+                by_replication.append(totals.assign(grid=grid, model=name))
+    totals = pd.concat(by_replication, ignore_index=True)
+    conditions = magnitude_tables.conditions(totals)
+    return {
+        "models": magnitude_tables.models(conditions),
+        "conditions": magnitude_tables.with_factors(study, conditions),
+        "paired_tests": paper_tables.paired_tests(conditions),
+        "coverage": paper_tables.coverage(conditions, pd.concat(sample_sizes)),
+        "importance": paper_tables.importance(model),
+        **applied_example(model, study.settings.seed),
+    }
+
+
+def _estimates(model: Model, rows: Rows) -> dict[str, Array]:
+    """A data set that could not be fitted has no features, and so counts as failed under every model."""
+    fitted = ~np.isnan(rows["n_people"])
+    boosted = {name: np.where(fitted, model.predict(name, rows), np.nan) for name in model.boosters}
+    return {name: rows[name] for name in BASELINES} | boosted

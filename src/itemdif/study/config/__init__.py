@@ -1,0 +1,1 @@
+"""The layout of a study file, its reader and its schema."""

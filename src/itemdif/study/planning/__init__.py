@@ -1,0 +1,1 @@
+"""From checked settings to cells, keys and jobs."""

@@ -1,0 +1,105 @@
+"""Keys: digests of whatever decides a result. They go into its path, so a stale file is never asked for."""
+
+import ast
+import hashlib
+import json
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from itemdif.plugins import PACKAGE, Function, imports_of, module_file
+
+Code = dict[str, str]
+"""A digest of each file that some functions depend on, by a name that is the same on every machine."""
+
+_DATA = {"magnitude/store.py": "models/*/*", "report/html.py": "templates/*"}
+"""The files that a module reads, as a pattern from its folder."""
+
+
+def key_of(*parts: Any) -> str:
+    """A digest of JSON-able values, whatever the order of their mappings. A Path counts as its contents."""
+    text = json.dumps(parts, sort_keys=True, separators=(",", ":"), default=_contents)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _contents(value: Any) -> str:
+    return hashlib.sha256(value.read_bytes()).hexdigest() if isinstance(value, Path) else str(value)
+
+
+def code_of(functions: Iterable[Function]) -> Code:
+    """The digests of users' files, of the package's modules that `functions` can reach by import, and of their data."""
+    code: Code = {}
+    modules = []
+    for function in functions:
+        if isinstance(function.module, str):
+            modules.append(function.module)
+        for name, source in function.sources.items():
+            digest = source_digest(source)
+            # Users' files in different folders may have the same name.
+            code[name] = digest if code.get(name, digest) == digest else key_of(code[name], digest)
+            modules += [imported for dots, imported in imports_of(source) if not dots]
+    files = _package_files(modules)
+    files.update(data for path in list(files) for data in _data_of(path))
+    return code | {path.relative_to(PACKAGE.parent).as_posix(): file_digest(path) for path in sorted(files)}
+
+
+def package_files(code: Code) -> dict[Path, str]:
+    """The part of `code` that is read from the package when a job runs. Users' source travels with the job."""
+    return {PACKAGE.parent / name: digest for name, digest in code.items() if name.startswith(f"{PACKAGE.name}/")}
+
+
+def file_digest(path: Path) -> str:
+    return source_digest(path.read_bytes()) if path.suffix == ".py" else key_of(path)
+
+
+@lru_cache(maxsize=1024)
+def source_digest(source: bytes) -> str:
+    """A digest of what the source does. Comments, docstrings and layout are no part of it."""
+    try:
+        meaning = repr(_meaning(ast.parse(source))).encode()
+    except SyntaxError:  # The job that imports it will say so.
+        meaning = source
+    return hashlib.sha256(meaning).hexdigest()[:16]
+
+
+def _meaning(node: Any) -> Any:
+    """A syntax tree as nested lists. Empty fields are left out, because each version of Python adds some."""
+    if isinstance(node, list):
+        return [_meaning(child) for child in node if not _does_nothing(child)]
+    if not isinstance(node, ast.AST):
+        return node
+    parts: list[Any] = [type(node).__name__]
+    for name, value in ast.iter_fields(node):
+        if name != "ctx" and (meaning := _meaning(value)) is not None and meaning != []:
+            parts += [name, meaning]
+    return parts
+
+
+def _does_nothing(node: Any) -> bool:
+    """A docstring, or the `pass` or `...` in whose place it stands."""
+    return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+
+
+def _data_of(module: Path) -> list[Path]:
+    if module.name == "__init__.py" and module.parent != PACKAGE:
+        return list(module.parent.glob("*.csv"))
+    pattern = _DATA.get(module.relative_to(PACKAGE).as_posix())
+    return list(module.parent.glob(pattern)) if pattern else []
+
+
+def _package_files(modules: Iterable[str]) -> set[Path]:
+    files: set[Path] = set()
+    seen: set[str] = set()
+    waiting = list(modules)
+    while waiting:
+        name = waiting.pop()
+        if name in seen or name.partition(".")[0] != PACKAGE.name:
+            continue
+        seen.add(name)
+        if path := module_file(name, PACKAGE.parent):
+            files.add(path)
+            # The package's public names load on first use, and only their imports for type checkers show from where.
+            is_front_door = name == PACKAGE.name
+            waiting += [imported for _, imported in imports_of(path.read_bytes(), is_front_door)]
+    return files

@@ -1,0 +1,55 @@
+"""Tells the user, before a run starts, which change to code makes it simulate again."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from itemdif.errors import InputError
+from itemdif.study.planning.plan import Plan
+from itemdif.study.results.outputs import DESCRIPTION, OUTDATED
+from itemdif.study.results.study import Study, read_study
+from itemdif.study.stored import format_1
+
+_SHOWN = 8
+
+
+def what_changed(plan: Plan) -> str:
+    """Empty unless stored rows are to be made again because of a change to code, or to a file that an option names."""
+    cause = _cause(plan)
+    if not cause or not (missing := plan.missing_files()):
+        return ""
+    return (
+        f"{plan.name}: {cause}. So {len(missing):,} of {len(plan.raw_files()):,} jobs will be simulated again. "
+        f"The earlier results will stay, in {plan.folder / OUTDATED}. To use them as they are, run "
+        f"`itemdif report {plan.folder}` instead."
+    )
+
+
+def _cause(plan: Plan) -> str:
+    if not (plan.folder / DESCRIPTION).exists():
+        return _new_version(format_1.RELEASE) if format_1.holds_results(plan.folder) else ""
+    with suppress(InputError):
+        earlier = read_study(plan.folder / DESCRIPTION)
+        if not earlier.design_code:  # Described after the fact, by `itemdif report`.
+            return _new_version(earlier.version)
+        if changed := sorted(set(_changed_files(earlier, plan))):
+            files = ", ".join(changed[:_SHOWN])
+            if len(changed) > _SHOWN:
+                files += f" and {len(changed) - _SHOWN} more files"
+            upgrade = "" if earlier.version == plan.version else f" (itemdif {earlier.version}, now {plan.version})"
+            return f"{files} changed since the last run{upgrade}"
+    return ""
+
+
+def _new_version(version: str) -> str:
+    return f"its rows were made by itemdif {version}, and the code of its methods has changed since"
+
+
+def _changed_files(earlier: Study, plan: Plan) -> Iterator[str]:
+    for name in earlier.suites.keys() & plan.suites.keys():
+        yield from _differences(earlier.suites[name].code, plan.suites[name].code)
+    for name in earlier.design_code.keys() & plan.design_code.keys():
+        yield from _differences(earlier.design_code[name], plan.design_code[name])
+
+
+def _differences(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    return [file for file in before.keys() & now.keys() if before[file] != now[file]]

@@ -1,0 +1,84 @@
+"""Gives each step of the workflow its own log, and reads from the logs which steps failed."""
+
+import os
+import re
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from itemdif.errors import InputError
+
+DONE = "done"
+"""The last line of the log of a step that succeeded."""
+
+_SHOWN = 5
+_REPLICATION = re.compile(r"replication \d+")
+
+
+@contextmanager
+def logged(log: str | Path, title: str) -> Iterator[None]:
+    """Send all that this process prints to `log`, from libraries and child processes too. A failure ends it."""
+    with open(log, "wb") as file:
+        os.dup2(file.fileno(), sys.stdout.fileno())
+        os.dup2(file.fileno(), sys.stderr.fileno())
+    sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)  # type: ignore[union-attr]
+    print(title)
+    start = time.process_time()
+    try:
+        yield
+    except InputError as error:
+        print(f"Error: {error}")
+        sys.exit(1)
+    except BaseException:
+        traceback.print_exc(file=sys.stdout)
+        sys.exit(1)
+    print(f"{time.process_time() - start:.1f} CPU seconds{_peak_memory()}")
+    print(DONE)
+
+
+def end_with_parent() -> None:
+    """After `kill -9`, no orphan may write beside the run that takes over."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.25)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def failure_report(folders: Iterable[Path], since: float) -> str:
+    """Which of the steps that began after `since` failed, where and why. Empty if none did."""
+    logs = [log for folder in folders for log in folder.glob("logs/**/*.log") if log.stat().st_mtime >= since]
+    failures = sorted(filter(None, map(_failure, logs)))
+    if not failures:
+        return ""
+    lines = ["1 job failed." if len(failures) == 1 else f"{len(failures)} jobs failed.", *failures[:_SHOWN]]
+    if len(failures) > _SHOWN:
+        lines.append(f"  ... and {len(failures) - _SHOWN} more.")
+    return "\n".join(lines)
+
+
+def _failure(log: Path) -> str:
+    lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
+    if not lines or lines[-1] == DONE:
+        return ""
+    title, cause = lines[0], lines[-1]
+    if cause == title or _REPLICATION.fullmatch(cause):
+        cause = "It was stopped. Unless you stopped it, that often means too little memory."
+    if reached := [line for line in lines if _REPLICATION.fullmatch(line)]:
+        title += f", {reached[-1]}"
+    return f"  - {title}\n    {cause}\n    Log: {log.absolute()}"
+
+
+def _peak_memory() -> str:
+    """From Linux's own record, because getrusage starts a process at its parent's peak."""
+    with suppress(OSError):
+        if peak := re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text()):
+            return f", peak {int(peak[1]) // 1024} MB"
+    return ""

@@ -1,0 +1,54 @@
+"""What a run does before its first job, so that no earlier result can pass for one of its own."""
+
+import atexit
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+
+from itemdif.errors import InputError
+from itemdif.study.planning.plan import Plan
+from itemdif.study.results import outputs
+from itemdif.study.results.lock import holding
+from itemdif.study.results.study import read_study
+from itemdif.study.scheduling.targets import flags
+
+_LOCKS = ExitStack()
+atexit.register(_LOCKS.close)
+
+
+def start_run(plans: Iterable[Plan]) -> None:
+    """Hold the studies' folders until `end_run` or the end of the process, and set aside what is out of date."""
+    plans = list(plans)
+    for plan in plans:
+        _LOCKS.enter_context(holding(plan.folder))
+    for plan in plans:
+        _set_aside_outdated(plan)
+        _remove_earlier_flags(plan)
+
+
+def end_run() -> None:
+    _LOCKS.close()
+
+
+def _set_aside_outdated(plan: Plan) -> None:
+    new = {stage for stage, path in flags(plan).items() if not path.exists()}
+    if "study" not in new:
+        return
+    if outputs.has_results(plan.folder) or _has_all_its_rows(plan):
+        model_stays = "training" in flags(plan) and "training" not in new
+        outputs.set_aside(plan.folder, [step for step in outputs.STEPS if not (model_stays and step == "train")])
+    elif not (plan.folder / outputs.DESCRIPTION).exists() and (plan.folder / "raw").is_dir():
+        outputs.set_aside_format_1(plan.folder)
+
+
+def _has_all_its_rows(plan: Plan) -> bool:
+    """Whether the last run simulated everything. If not, it must not push a finished one out of outdated/."""
+    with suppress(FileNotFoundError, InputError):
+        return not read_study(plan.folder / outputs.DESCRIPTION).missing_files()
+    return False
+
+
+def _remove_earlier_flags(plan: Plan) -> None:
+    """Going back to earlier settings then renews the results too."""
+    for path in plan.folder.glob(f"keys/*.{'[0-9a-f]' * 16}"):
+        if path not in flags(plan).values():
+            path.unlink()

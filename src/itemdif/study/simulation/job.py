@@ -1,0 +1,36 @@
+"""The record of one job: a block of replications of one cell, through one suite."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from itemdif.data import Condition
+from itemdif.plugins import Call, Function
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a suite does with each data set: run detectors that share an Analysis, or else give features."""
+
+    analysis: Mapping[str, Any]
+    detectors: Mapping[str, Call]
+    features: Call | None = None
+    """The built-in features of the study's kind of model."""
+    own_features: Call | None = None
+    """A user's function, whose columns join those."""
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    design: Function
+    condition: Condition
+    seed: int
+    work: Work
+    block: range
+    path: Path
+    reads: Mapping[Path, str]
+    """The modules and data files that it reads from disk, with the digests that are in its key."""
+    folder: Path
+    """The folder of its study file."""

@@ -1,0 +1,61 @@
+"""Draws each data set of a job, analyzes it, and sets the truth beside the rows. A suite's key covers this module."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from itemdif.data import Array, Responses, Truth
+from itemdif.detect.analysis import Analysis
+from itemdif.detect.detector import detector_of
+from itemdif.magnitude.own_features import with_own_features
+from itemdif.study.simulation.job import Job, Work
+
+Rows = dict[str, Array]
+
+
+def replications(job: Job) -> Iterator[Rows]:
+    """The rows of each replication in turn."""
+    design = job.design.load()
+    analyze = _features(job.work) if job.work.features else _detectors(job.work)
+    for replication in job.block:
+        print(f"replication {replication}", flush=True)
+        data_seed, analysis_seed = np.random.SeedSequence([job.seed, replication]).spawn(2)
+        responses, truth = design(job.condition, np.random.default_rng(data_seed))
+        rows = analyze(Analysis(responses, **job.work.analysis, seed=int(analysis_seed.generate_state(1)[0])))
+        yield {"replication": np.full(len(rows["item"]), replication), **rows, **_truth(rows, responses, truth)}
+
+
+def _features(work: Work) -> Callable[[Analysis], Rows]:
+    def features(analysis: Analysis) -> Rows:
+        assert work.features
+        rows: Rows = work.features(analysis)
+        return with_own_features(rows, work.own_features, analysis) if work.own_features else rows
+
+    return features
+
+
+def _detectors(work: Work) -> Callable[[Analysis], Rows]:
+    # Sorted, because work that detectors share could otherwise depend on their order in the study file.
+    calls = sorted(work.detectors.items())
+    records = {method: replace(detector_of(call.function.load()), name=method) for method, call in calls}
+
+    def evidence(analysis: Analysis) -> Rows:
+        parts = []
+        for method, call in calls:
+            columns = analysis.run(records[method], **call.options).columns()
+            parts.append({"method": np.array([method], object).repeat(len(columns["item"])), **columns})
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    return evidence
+
+
+def _truth(rows: Mapping[str, Array], responses: Responses, truth: Truth) -> Rows:
+    """What the design did to each row's item and group. A test over all groups gets the item's largest shift."""
+    item, group = rows["item"], rows["group"]
+    # The group of a test over all groups is -1, so it takes the entry that is added at the end.
+    columns = {"group_name": np.array([*responses.groups, ""], object)[group], "has_dif": truth.has_dif[item]}
+    for name, shift in (("b_shift", truth.b_shift), ("a_shift", truth.a_shift)):
+        largest = np.take_along_axis(shift, np.abs(shift).argmax(axis=0)[None], axis=0)
+        columns[name] = np.vstack([shift, largest]).astype(float)[group, item]
+    return columns | {"n_groups": np.full(len(item), responses.n_groups)}

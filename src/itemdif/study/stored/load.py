@@ -1,0 +1,150 @@
+"""`itemdif.load_results`: a results folder as DataFrames."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from itemdif.errors import InputError
+from itemdif.spreadsheet import read_csv
+from itemdif.study.results.outputs import DESCRIPTION, OUTDATED
+from itemdif.study.results.rows import made_by, read_table
+from itemdif.study.results.study import Cell, Study, read_study
+from itemdif.study.stored import format_1
+from itemdif.study.summaries.summarize import factor_columns, label_text, read_summary, summaries
+
+
+class Results:
+    """What a study stored. Each table is read when it is first used."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+
+    @cached_property
+    def rates(self) -> pd.DataFrame:
+        """rates.csv: Type I error and power by condition, method and variant."""
+        return self._summary("rates")
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """estimates.csv: the accuracy of the methods that return intervals."""
+        return self._summary("estimates")
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """failures.csv: failed rows by their reason."""
+        return self._summary("failures")
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """Every raw row, after its factors, and with its `grid`, its `cell` and the `version` that made it."""
+        require_raw_files(self.study)
+        parts = list(self._raw_tables())
+        sizes = [len(table) for _, _, table in parts]
+        rows = pa.concat_tables([table for _, _, table in parts], promote_options="permissive").to_pandas()
+
+        def repeated(values: list[object]) -> pd.Series:
+            column = pd.Series(values)
+            column = column if pd.api.types.is_numeric_dtype(column) else column.astype("category")
+            return column.repeat(np.array(sizes)).reset_index(drop=True)
+
+        factors = {
+            f"{column}_level" if column in rows or column == "version" else column: repeated(
+                [cell.labels.get(name) for cell, _, _ in parts]
+            )
+            for name, column in factor_columns(self.study).items()
+        }
+        origin = {
+            "grid": repeated([cell.grid for cell, _, _ in parts]),
+            "cell": repeated([cell.key for cell, _, _ in parts]),
+            "version": repeated([version for _, version, _ in parts]),
+        }
+        return pd.concat([pd.DataFrame(factors, index=rows.index), rows, pd.DataFrame(origin)], axis=1)
+
+    @cached_property
+    def versions(self) -> tuple[str, ...]:
+        """The versions of itemdif that made the rows. There are several only if a method's code is the same in them."""
+        made = {made_by(path) for path in self.study.raw_files() if path.exists()}
+        return tuple(sorted(made or {self.study.version}))
+
+    def table(self, name: str) -> pd.DataFrame:
+        """Any other CSV file of the folder, such as `models` of a study that trains one."""
+        return read_csv(self.study.folder / f"{name}.csv")
+
+    def __repr__(self) -> str:
+        study = self.study
+        return (
+            f"<Results of {study.name}: {len(study.cells):,} cells × {study.replications_text} replications; "
+            f"{', '.join(study.methods) or 'features'}; made by itemdif {', '.join(self.versions)}>"
+        )
+
+    def _summary(self, name: str) -> pd.DataFrame:
+        """With the levels as the study file gave them, so that a number is a number."""
+        if (self.study.folder / f"{name}.csv").exists() or not self.study.methods:
+            table = read_summary(self.study, name)
+        else:
+            table = self._summaries[name]
+        for factor, column in factor_columns(self.study).items():
+            levels = {
+                label_text(cell.labels[factor]): cell.labels[factor]
+                for cell in self.study.cells
+                if factor in cell.labels
+            }
+            table[column] = pd.Series([levels.get(text) for text in table[column]], index=table.index)
+        return table
+
+    @cached_property
+    def _summaries(self) -> dict[str, pd.DataFrame]:
+        require_raw_files(self.study)
+        return summaries(self.study)
+
+    def _raw_tables(self) -> Iterator[tuple[Cell, str, pa.Table]]:
+        for cell in self.study.cells:
+            for suite in cell.suites:
+                methods = self.study.suites[suite].methods
+                for path in self.study.files(cell, suite):
+                    table = read_table(path)
+                    if methods:
+                        table = table.filter(pc.is_in(table["method"], pa.array(methods)))
+                    yield cell, made_by(path), table
+
+
+def load_results(folder: str | Path) -> Results:
+    """Open `results/<study>`, of this release or an earlier one. It needs no study file, and writes nothing."""
+    study = open_study(Path(folder).expanduser())
+    if not has_tables(study):
+        require_raw_files(study)
+    return Results(study)
+
+
+def open_study(folder: Path) -> Study:
+    if (folder / DESCRIPTION).exists():
+        return read_study(folder / DESCRIPTION)
+    if format_1.holds_results(folder):
+        return format_1.describe(folder)
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}. Name a study's results, such as results/multigroup.")
+    inside = [path for pattern in ("*", "results/*") for path in sorted(folder.glob(pattern))]
+    studies = [str(path) for path in inside if (path / DESCRIPTION).exists() or format_1.holds_results(path)]
+    advice = f"Name one of {', '.join(studies)}." if studies else "Name a folder such as results/multigroup."
+    raise InputError(f"{folder} holds no finished study. {advice}")
+
+
+def has_tables(study: Study) -> bool:
+    return (study.folder / ("rates.csv" if study.methods else "models.csv")).exists()
+
+
+def require_raw_files(study: Study) -> None:
+    if missing := study.missing_files():
+        earlier = study.folder / OUTDATED
+        aside = ""
+        if (earlier / DESCRIPTION).exists() or format_1.holds_results(earlier):
+            aside = f" The results before that run open as {earlier}."
+        raise InputError(
+            f"{study.folder} lacks {len(missing):,} of its {len(study.raw_files()):,} raw files, such as {missing[0]}. "
+            f"If its run was stopped, the same command finishes it.{aside}"
+        )

@@ -1,0 +1,1 @@
+"""From detectors' raw rows to rates, estimates and failures."""

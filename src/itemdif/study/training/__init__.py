@@ -1,0 +1,1 @@
+"""Training, scoring and exporting a magnitude model."""

@@ -1,0 +1,69 @@
+"""The steps that train, score and export a study's magnitude model, whatever its kind.
+
+A kind is a module with `train(study) -> Model` and `score(study, model)`, which gives tables by name, `models` and
+`conditions` among them. Its optional RELEASED names the boosters that are worth shipping.
+"""
+
+import json
+from types import ModuleType
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from itemdif.magnitude.store import Model
+from itemdif.spreadsheet import write_csv
+from itemdif.study.built_in import find_built_in
+from itemdif.study.results.outputs import writing
+from itemdif.study.results.study import Study
+from itemdif.study.training.features import feature_grids, read_grids, settings_of
+
+
+def train(study: Study) -> None:
+    """Write model/, with every booster."""
+    model = _kind(study).train(study)
+    if study.own_features:
+        model.card["own_features"] = study.own_features.to_json()
+    with writing(study.folder, "train") as folder:
+        model.save(folder / "model")
+
+
+def score(study: Study) -> None:
+    """Write the summary tables, and release/: the model as it would ship, with its errors on its card."""
+    kind, model = _kind(study), Model.load(study.folder / "model")
+    tables = kind.score(study, model)
+    boosters = {name: model.boosters[name] for name in getattr(kind, "RELEASED", model.boosters)}
+    errors = tables["models"][~tables["models"]["model"].isin(model.boosters.keys() - boosters.keys())]
+    card = {
+        "rebuild": f"itemdif run {study.name}",
+        "rebuilt_in": f"results/{study.name}/release",
+        **model.card,
+        "validation": json.loads(errors.to_json(orient="records", double_precision=4)),
+        "study": study.settings.model_dump(mode="json", exclude_unset=True, exclude={"report", "resources"}),
+    }
+    with writing(study.folder, "score") as folder:
+        for name, table in tables.items():
+            write_csv(table, folder / f"{name}.csv", digits=6)
+        Model(boosters, card).save(folder / "release")
+
+
+def export(study: Study) -> None:
+    """Write data/: a CSV file of item-level rows for each grid, and the factor values of their `cell` column."""
+    with writing(study.folder, "export") as folder:
+        items = folder / "data" / "items"
+        items.mkdir(parents=True)
+        cells = [{"cell": at, "grid": cell.grid, **cell.labels} for at, cell in enumerate(study.cells)]
+        write_csv(pd.DataFrame(cells), folder / "data" / "cells.csv")
+        for number, grid in enumerate(feature_grids(study), 1):
+            columns = {
+                # Single precision is what XGBoost reads.
+                name: pa.array(column.astype(np.float32) if column.dtype.kind == "f" else column, from_pandas=True)
+                for name, column in read_grids(study, [grid]).items()
+            }
+            name = grid if grid.replace("-", "_").isidentifier() else f"grid {number}"
+            pyarrow.csv.write_csv(pa.table(columns), items / f"{name}.csv")
+
+
+def _kind(study: Study) -> ModuleType:
+    return find_built_in("model", settings_of(study).kind).source()
