@@ -64,7 +64,7 @@ def test_the_shipped_model_gives_the_snapshots_error_on_a_cell_drawn_by_todays_c
     """A change to the draws or the features, which would call for a rebuild, fails here."""
     monkeypatch.chdir(tmp_path)
     cell = study.grids["inconsistent"][position]
-    run_job(list(study.jobs("inconsistent"))[position])
+    run_job(next(job for job in study.jobs() if job.path in study.files(cell, "items")))
     rows = study.read(cell, "items")
     snapshot = pd.read_csv(ROOT / "results" / "snapshot" / "mdif" / "conditions.csv")
     expected = snapshot.query("grid == 'inconsistent' and model == 'full'")["rmse"].iloc[position]
