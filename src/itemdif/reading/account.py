@@ -6,8 +6,10 @@ import numpy as np
 
 from itemdif.data import MISSING, Array
 from itemdif.errors import InputError
-from itemdif.reading.groups import NONE, Labels
+from itemdif.reading.cells import listed, text_of
+from itemdif.reading.groups import NONE
 from itemdif.reading.layout import MIN_CLUSTERS, MIN_GROUP_SIZE, MIN_ITEMS
+from itemdif.reading.variables import Variable
 
 
 @dataclass
@@ -25,14 +27,17 @@ class Account:
     weak_items: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     variable: str = ""
-    """The name of the column that gives the groups."""
+    """What gives the groups: a column's name, or "A × B" for a crossing."""
+    scale: str = ""
+    """Empty where the user names no scale."""
 
 
 def set_aside(
-    scores: Array, labels: Labels, wanted: Array, weights: Array | None, cluster: Array | None, account: Account
+    scores: Array, variable: Variable, weights: Array | None, cluster: Array | None, account: Account
 ) -> tuple[Array, Array]:
     """Masks of the people and items that can be analyzed. Each loss can cause another, so this runs until none does."""
     people, items = np.ones(len(scores), bool), np.ones(scores.shape[1], bool)
+    labels, wanted = variable.labels, variable.wanted
     group, n_groups = labels.codes, len(labels.names)
 
     def drop(mask: Array, reason: str) -> None:
@@ -40,13 +45,14 @@ def set_aside(
             account.people_left_out[reason] = account.people_left_out.get(reason, 0) + count
             people[mask] = False
 
-    drop(group == NONE, "with no group")
+    drop(group == NONE, "with no group" if variable.values is None else f'with no value of "{variable.name}"')
     account.groups_left_out = {labels.names[at]: "left out by name" for at in np.flatnonzero(~wanted)}
     drop(~wanted[group], "in groups that were left out")
     if weights is not None:
         drop(weights == 0, "with a weight of 0")
     before = None
-    while before != (before := (people.sum(), items.sum())):
+    while (people.sum(), items.sum()) != before:
+        before = (people.sum(), items.sum())
         drop(scores.max(axis=1, where=items, initial=MISSING) == MISSING, "with no answer to any analyzed item")
         for at, name in enumerate(labels.names):
             if name not in account.groups_left_out:
@@ -90,25 +96,39 @@ def _score_range(scores: Array, where: Array | bool = True) -> tuple[Array, Arra
     return scores.view(np.uint8).min(axis=0, where=where, initial=255), scores.max(axis=0, where=where, initial=MISSING)
 
 
-def group_order(labels: Labels, people: Array, reference: int | None, account: Account) -> list[int]:
-    """The groups that remain, with the reference first."""
+def group_order(variable: Variable, people: Array, account: Account) -> list[int]:
+    """The groups that remain, with the reference first. A covariate's bins keep their order."""
+    labels, reference = variable.labels, variable.reference
     sizes = np.bincount(labels.codes[people], minlength=len(labels.names))
+    remaining: list[int] = np.flatnonzero(sizes).tolist()
+    if variable.values is not None:
+        return remaining
     if reference is None:
         reference = int(np.argmax(sizes))
         account.notes.append(f'The reference is "{labels.names[reference]}", the largest group (--reference sets it).')
     elif not sizes[reference]:
         name = labels.names[reference]
         raise InputError(f'--reference: group "{name}" has {account.groups_left_out[name]}. Choose another.')
-    return [reference, *(at for at in np.flatnonzero(sizes).tolist() if at != reference)]
+    return [reference, *(at for at in remaining if at != reference)]
 
 
-def close_gaps(scores: Array, names: tuple[str, ...], account: Account) -> Array:
-    """Renumber the scores of an item that has an unused one, since no model can place a step that nobody took."""
-    for at in np.flatnonzero(scores.max(axis=0) > 1):
+def close_gaps(
+    scores: Array, points: dict[str, tuple[float, ...]], account: Account
+) -> tuple[Array, dict[str, tuple[float, ...]]]:
+    """Renumber the scores of an item that has an unused one, since no model can place a step that nobody took.
+
+    `points` gives what each score of each item is in the file's units. So does the mapping that is returned.
+    """
+    closed, with_gaps = {}, []
+    for at, (name, own) in enumerate(points.items()):
         column = scores[:, at]
-        used = np.flatnonzero(np.bincount(column[column != MISSING]))
+        used = np.flatnonzero(np.bincount(column[column != MISSING])) if len(own) > 2 else np.arange(2)
+        closed[name] = tuple(own[score] for score in used)
         if len(used) <= used[-1]:
             scores[:, at] = np.where(column == MISSING, MISSING, np.searchsorted(used, column))
-            had, has = ", ".join(map(str, used)), ", ".join(map(str, range(len(used))))
-            account.notes.append(f'Item "{names[at]}" has only the scores {had}, which are counted as {has}.')
-    return scores
+            with_gaps.append(name)
+    if with_gaps:
+        had = ", ".join(map(text_of, closed[with_gaps[0]]))
+        others = f" So it is with {listed(with_gaps[1:])}." if len(with_gaps) > 1 else ""
+        account.notes.append(f'Item "{with_gaps[0]}" has only the scores {had}, which count as steps in a row.{others}')
+    return scores, closed

@@ -17,6 +17,7 @@ _WHOLE = re.compile(r"(-?\d+)[.,](0{1,2}|0{4,})")
 _BLANKS = frozenset({"", "na", "n/a", "nan", "null", "none", ".", "#n/a", "#null!", "<na>"})
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d*|\d{1,3}(\.\d{3})+)(,\d+(e[-+]?\d+)?)?")
 _THOUSANDS_COMMA = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+_THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+")
 
 
 def text_of(value: object) -> str:
@@ -84,9 +85,15 @@ class Column:
     decimal_comma: bool = False
     """Whether the file's form shows that 1,234 is a little more than one."""
     meanings: Mapping[str, str] = field(default_factory=dict)
-    """SPSS's value labels."""
+    """The value labels of SPSS or Stata."""
     undefined: frozenset[str] = frozenset()
-    """SPSS's user-missing codes."""
+    """The user-missing codes of SPSS, Stata or SAS."""
+    text: str = ""
+    """The question, where the file holds it."""
+    full_marks: float | None = None
+    """What the item is worth, where the file says so."""
+    rows: Array | None = None
+    """The file's row of each cell, where that is not the table's."""
 
     @cached_property
     def _joined(self) -> tuple[Array, list[str]]:
@@ -116,24 +123,38 @@ class Column:
         """Roughly how many distinct cells there are, at no cost."""
         return max((len(piece.labels) for piece in self.pieces), default=0)
 
-    def text(self) -> list[str]:
-        return [self.labels[code] for code in self.codes]
+    def cell(self, row: int | np.integer) -> str:
+        return self.labels[self.codes[row]]
 
     def numbers(self) -> Array:
-        """(rows,) floats. NaN marks a cell that is no number, or that could be two, such as a lone 1,234."""
-        return numbers_of(self.labels, self.decimal_comma)[self.codes]
+        """(rows,) floats. NaN marks a cell that is user-missing, is no number, or could be two, as a lone 1,234."""
+        values = numbers_of(self.labels, self.decimal_comma)
+        values[[label in self.undefined for label in self.labels]] = np.nan
+        return values[self.codes]
 
 
 def numbers_of(labels: Sequence[str], decimal_comma: bool = False) -> Array:
-    """The numbers in the cells of one column, whose other cells tell a decimal comma from a thousands comma."""
+    """The numbers in the cells of one column, whose other cells tell a decimal mark from a thousands mark."""
     texts = ["".join(unicodedata.normalize("NFKC", text).lower().split()).replace("−", "-") for text in labels]
     commas = [text for text in texts if "," in text]
+    points = [text for text in texts if "." in text]
     thousands = [text for text in commas if _THOUSANDS_COMMA.fullmatch(text)]
-    if any(text.count(",") > 1 for text in thousands) or (commas == thousands and any("." in text for text in texts)):
+    if any(text.count(",") > 1 for text in thousands) or (commas and commas == thousands and points):
         texts = [text.replace(",", "") if _THOUSANDS_COMMA.fullmatch(text) else text for text in texts]
     elif commas and (decimal_comma or commas != thousands):
         texts = [text.replace(".", "").replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text for text in texts]
+    elif points and all(map(_THOUSANDS_POINT.fullmatch, points)):
+        if any(text.count(".") > 1 for text in points):
+            texts = [text.replace(".", "") for text in texts]
+        elif _dwarfed(points, [text for text in texts if text.isdecimal()]):
+            texts = ["" if "." in text else text for text in texts]
     return np.array([_number(text) for text in texts], float)
+
+
+def _dwarfed(points: list[str], wholes: list[str]) -> bool:
+    """Whether numbers such as 2.528 stand beside whole ones such as 714, so that they may well be thousands."""
+    hundreds = [float(text) for text in wholes if len(text) == 3]
+    return bool(hundreds) and max(hundreds) > 10 * float(np.median([float(text) for text in points]))
 
 
 def _number(text: str) -> float:
@@ -150,6 +171,8 @@ class Table:
     columns: tuple[Column, ...]
     rows: Array
     """The number of each record in the file, as a spreadsheet shows it."""
+    notes: tuple[str, ...] = ()
+    """What the user should know of how the file was read."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -160,7 +183,14 @@ class Table:
         at = position_of(name, self.names)
         return None if at is None else self.columns[at]
 
-    def where(self, mask: Array) -> str:
+    def column(self, name: str) -> Column:
+        """The column of a name that is known to be there."""
+        if (column := self.find(name)) is None:
+            raise KeyError(name)
+        return column
+
+    def where(self, mask: Array, column: Column | None = None) -> str:
         """The rows of a mask, for a message."""
-        first, count = self.rows[np.argmax(mask)], int(mask.sum())
+        rows = self.rows if column is None or column.rows is None else column.rows
+        first, count = rows[mask].min(), int(mask.sum())
         return f"in row {first}" if count == 1 else f"in {count:,} rows (first in row {first})"

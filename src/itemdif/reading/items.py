@@ -1,224 +1,300 @@
-"""Tells items from the other columns of a file: by their values, their names and whether they rise with the test."""
+"""Finds the items of a table, scores them and checks that each scale is one. The checks run from the plainest up."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from itemdif.data import MISSING, Array
+from itemdif.data import Array
 from itemdif.reading.cells import Column, Table, listed
-from itemdif.reading.layout import MAX_ITEMS, Layout, as_ranges, entries, option_text, select
-from itemdif.reading.scoring import Cells, Scored, code_advice, lowest_code, stray_problems
-
-_SAMPLE = 30_000
-"""Columns are judged on this many people, evenly spread over the file."""
-
-_BACKGROUND = re.compile(
-    r"(it|is_?|student_?)?(sex|gender|female|male|girl|boy|group|focal|grade|age|ethnicity|race|minority|language|"
-    r"country|region|school|class|cohort|wave|year|form|booklet|treatment|condition|ell|iep|total|score|weights?|id)",
-    re.IGNORECASE,
+from itemdif.reading.codebook import Codebook, codebook_of
+from itemdif.reading.codes import order_problems, stray_problems
+from itemdif.reading.keys import Choices, keyed, keys_by_name, unchosen_keys
+from itemdif.reading.layout import (
+    MAX_CELLS,
+    MAX_ITEMS,
+    MAX_SCORE,
+    MIN_ITEMS,
+    Layout,
+    as_ranges,
+    entries,
+    option_text,
+    select,
 )
+from itemdif.reading.names import natural_order, pattern
+from itemdif.reading.rises import Answers
+from itemdif.reading.scales import no_trait_problems, reversal_problems, trait_problems
+from itemdif.reading.scoring import USUAL_TOP, Cells, Coding, Scored
+from itemdif.reading.sorting import parallel_problems, sort_out, sums_of_others
+from itemdif.reading.unscored import is_text, option_problems, sharing_labels, text_problem, tick_problems
+
+_MOST_ANSWERS = 200
+"""A column with more different cells than this is an ID, a measurement or free text."""
+_MOST_CODES = 12
+"""A column with no more different cells than this may be an item with stray codes."""
+
+
+@dataclass
+class ItemSet:
+    """The items of one scale."""
+
+    name: str
+    """Empty where the user names no scale."""
+    coding: Coding
+    answers: Answers
+
+    @property
+    def items(self) -> list[Scored]:
+        return list(self.answers.items)
+
+    @property
+    def weak(self) -> list[str]:
+        """The items that do not rise with the rest of the scale."""
+        return [item.name for at, item in enumerate(self.items) if self.answers.is_weak(at)]
 
 
 @dataclass
 class ItemChoice:
-    items: list[Scored] = field(default_factory=list)
-    lowest: int = 0
-    """The code of a wrong answer."""
+    scales: list[ItemSet] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     """The other columns, each with the reason."""
-    weak: list[str] = field(default_factory=list)
-    """Items that do not rise with the rest of the test."""
+    choices: dict[str, Choices] = field(default_factory=dict)
+    texts: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class _Rise:
-    """How far the rest of the test is higher among those who do well on a column, where a usual item has 1."""
+class _Stop(Exception):
+    """Holds problems that would make every later check misleading."""
 
-    size: float
-    error: float
-    doubtful_top: bool = False
-    """Whether the top code of a column of three or more is too rare or too low on the test to pass for a score."""
-    doubtful_bottom: bool = False
-    """Whether those with its lowest code do better on the test than those with the next."""
-    splits_total: bool = False
 
-    @property
-    def scales(self) -> bool:
-        return self.size > max(0.35, 2 * self.error)
-
-    @property
-    def flat(self) -> bool:
-        return not self.scales and self.size + 2 * self.error < 0.6
+def _stop_at(problems: Iterable[str]) -> None:
+    if found := list(problems):
+        raise _Stop(*found)
 
 
 def choose_items(table: Table, layout: Layout, roles: set[str], group: Array, problems: list[str]) -> ItemChoice:
     """The items of a table. `group` codes each row, and `roles` names the columns that already have a use."""
-    choice = ItemChoice()
-    excluded = select("--exclude", layout.exclude, table.names, "column", problems)
-    named = select("--items", layout.items, table.names, "column", problems)
-    if both := [name for name, spelled in named.items() if spelled and name in roles]:
-        problems.append(f"--items names {listed(both)}, which another option gives a different use. Take it out.")
-    if problems:
-        return choice
-    candidates = []
-    for column in table.columns:
-        if column.name in roles:
-            continue
-        if column.name in excluded or (named and column.name not in named):
-            choice.left_out[column.name] = "named in --exclude" if column.name in excluded else "not named in --items"
-        elif column.variety <= 200 and (cells := Cells.of(column, layout)) and (named or _holds_scores(cells)):
-            candidates.append(cells)
-        elif named:
-            problems.append(f'--items takes in "{column.name}", but {_contents(column)}. Take it out.')
-        else:
-            choice.left_out[column.name] = _contents(column)
-    if len(candidates) > MAX_ITEMS:
-        problems.append(f"There are {len(candidates):,} items, and the limit is {MAX_ITEMS:,}. Choose with --items.")
-    if problems or not candidates:
-        return choice
+    chooser = _Chooser(table, layout, roles, group)
+    try:
+        chooser.run()
+    except _Stop as stop:
+        problems.extend(stop.args)
+    return chooser.choice
 
-    choice.lowest = lowest_code(candidates)
-    scored = [Scored.of(cells, choice.lowest, layout.max_score) for cells in candidates]
-    rises = _rises(scored, group)
-    doubts = {} if named else _sort_out(scored, rises, choice)
-    choice.items = [item for item in scored if item.name not in choice.left_out and item.name not in doubts]
-    choice.left_out = {name: choice.left_out[name] for name in table.names if name in choice.left_out}
-    choice.weak = [item.name for item in choice.items if rises[item.name].flat and rises[item.name].size < 0.2]
-    if doubts:
-        with_them = as_ranges([*(item.name for item in choice.items), *doubts], table.names)
+
+class _Chooser:
+    def __init__(self, table: Table, layout: Layout, roles: set[str], group: Array) -> None:
+        self.table, self.layout, self.roles, self.group = table, layout, roles, group
+        self.choice, self.book = ItemChoice(), Codebook()
+        self.left_out = self.choice.left_out
+        self.keyed: dict[str, Scored] = {}
+
+    def run(self) -> None:
+        free, named = self._free_columns()
+        self._assign_key(free, named)
+        candidates = self._candidates(free, named)
+        self._score_by_key(candidates)
+        if self.book.scales:
+            for name, items in self.book.scales.items():
+                self.choice.scales.append(self._scale(name, [c for c in candidates if c.column.name in items]))
+        else:
+            self.choice.scales.append(self._scale("", candidates) if named else self._sorted_out(candidates))
+        self.choice.left_out = {name: self.left_out[name] for name in self.table.names if name in self.left_out}
+        self._check_scales()
+
+    def _free_columns(self) -> tuple[list[Column], list[str]]:
+        """The columns that may be items, and those that the user says are, in the order given."""
+        names, problems = self.table.names, list[str]()
+        self.book = codebook_of(self.table, self.layout, problems)
+        self.choice.texts = self.book.texts
+        excluded = select("--exclude", self.layout.exclude, names, "column", problems)
+        named = select("--items", self.layout.items, names, "column", problems)
+        if both := [name for name, spelled in named.items() if spelled and name in self.roles]:
+            problems.append(f"--items names {listed(both)}, which another option gives a different use. Take it out.")
+        _stop_at(problems)
+        in_scales = {name for items in self.book.scales.values() for name in items}
+        free = []
+        for column in self.table.columns:
+            if column.name in self.roles:
+                continue
+            if column.name in excluded:
+                self.left_out[column.name] = "named in --exclude"
+            elif named and column.name not in named:
+                self.left_out[column.name] = "not named in --items"
+            else:
+                free.append(column)
+        usable = {column.name for column in free}
+        if in_scales and not named:
+            return free, [column.name for column in free if column.name in in_scales]
+        if self.layout.long is not None and not named:
+            return free, [column.name for column in free]
+        return free, [name for name in named if name in usable]
+
+    def _assign_key(self, free: list[Column], named: list[str]) -> None:
+        if not self.book.keys_in_order:
+            return
+        if self.layout.long is not None and self.layout.items is None and named != sorted(named, key=natural_order):
+            raise _Stop(
+                f"--key: the order of the items is unclear, as the file gives them as {listed(named, 4)}. Name them "
+                'in the order of the key with --items, or give --key a file with the columns "item" and "key".'
+            )
+        few_valued = [column for column in free if column.variety <= _MOST_ANSWERS]
+        keys = keys_by_name(self.book.keys_in_order, few_valued, named, self.layout)
+        if isinstance(keys, str):
+            raise _Stop(keys)
+        self.book.keys |= keys
+
+    def _candidates(self, free: list[Column], named: list[str]) -> list[Cells]:
+        """The columns that hold answers. Stops if a column that should hold them does not."""
+        candidates, texts, others = [], [], []
+        for column in free:
+            if self.book.scales and not any(column.name in items for items in self.book.scales.values()):
+                self.left_out[column.name] = "it is in no scale"
+            elif column.name in self.book.keys:
+                candidates.append(Cells.of(column, self.layout))
+            elif column.variety > _MOST_ANSWERS:
+                others.append(column)
+            elif is_text(cells := Cells.of(column, self.layout)) and not _has_levels(cells, self.layout):
+                texts.append(cells)
+            elif named or _holds_scores(cells):
+                candidates.append(cells)
+            else:
+                others.append(column)
+        others += [cells.column for cells in texts]
+        self.left_out |= {column.name: _contents(column) for column in others}
+        lost = {column.name for column in others} if named else _named_like(others, candidates)
+        unscored = [cells for cells in texts if cells.column.name in lost]
+        if not named and len(sharing_labels(texts)) > len(candidates):
+            unscored = [cells for cells in texts if cells in unscored or cells in sharing_labels(texts)]
+        _stop_at(self._unscored_problems(unscored, lost, bool(named)))
+        _stop_at(self._size_problems(len(candidates), ""))
+        _stop_at(tick_problems([cells for cells in candidates if cells.column.name not in self.book.keys]))
+        return candidates
+
+    def _unscored_problems(self, texts: list[Cells], lost: set[str], are_named: bool) -> Iterable[str]:
+        names = self.table.names
+        if texts:
+            without = option_text("--exclude", as_ranges((cells.column.name for cells in texts), names))
+            others_remain = len(texts) < (len(names) - len(self.roles)) / 2
+            yield text_problem(texts, names) + (f"\n    If they are no items, add {without}" if others_remain else "")
+        lost = lost - {cells.column.name for cells in texts}
+        if not lost:
+            return
+        first = self.table.column(next(name for name in names if name in lost))
+        why = "is given as an item" if are_named else "is named like the items"
+        others = f" So it is with {listed([name for name in names if name in lost][1:], 4)}." if len(lost) > 1 else ""
+        yield (
+            f'Column "{first.name}" {why}, but {_contents(first)}, which are no scores.{others}'
+            "\n    If it is an item, recode it as 0, 1, 2 and so on, or give its right answer in --key. Of a two-digit "
+            "code, as in TIMSS, the first digit is the score, and 70 to 79 are 0."
+            f"\n    If not, add {option_text('--exclude', as_ranges(lost, names))}"
+        )
+
+    def _size_problems(self, count: int, scale: str) -> Iterable[str]:
+        if count > MAX_ITEMS:
+            yield f"There are {count:,} items, and the limit is {MAX_ITEMS:,}. Choose with --items."
+        elif count * len(self.table.rows) > MAX_CELLS:
+            yield f"People times items may not pass {MAX_CELLS:,}. Take a sample, or choose with --items."
+        elif count < MIN_ITEMS and scale:
+            yield f'A scale needs at least {MIN_ITEMS} items, and "{scale}" has {count}.'
+        elif count < MIN_ITEMS:
+            others = "".join(f'\n    "{name}": {why}' for name, why in list(self.left_out.items())[:5])
+            yield (
+                f"An analysis needs at least {MIN_ITEMS} items, and {count} were found. The file needs a row for each "
+                "person and a column for each item. If it has a row for each answer, name its columns with "
+                "--long PERSON,ITEM,ANSWER. Letters need --key, and words --levels."
+                + (f" Left out were:{others}" if others else "")
+            )
+
+    def _score_by_key(self, candidates: list[Cells]) -> None:
+        for cells in candidates:
+            name = cells.column.name
+            if name in self.book.keys:
+                self.keyed[name], self.choice.choices[name] = keyed(cells, self.book.keys[name])
+        _stop_at(unchosen_keys(self.choice.choices))
+
+    def _scale(self, name: str, columns: list[Cells]) -> ItemSet:
+        _stop_at(self._size_problems(len(columns), name))
+        coding = Coding.of([cells for cells in columns if cells.column.name not in self.keyed])
+        items = [self.keyed.get(c.column.name) or Scored.of(c, coding, self.layout.max_score) for c in columns]
+        items = [item.reversed() if item.name in self.book.reverse else item for item in items]
+        return ItemSet(name, coding, Answers(items, self.group))
+
+    def _sorted_out(self, candidates: list[Cells]) -> ItemSet:
+        """The one scale of a file whose items the user does not name."""
+        found = self._scale("", candidates)
+        _stop_at(parallel_problems(found.answers, self.table.names))
+        if sums := sums_of_others(found.answers):
+            self.left_out |= dict.fromkeys(sums, "it is the sum of other columns")
+            found = self._scale("", [cells for cells in candidates if cells.column.name not in self.left_out])
+        # Nothing rises with a test that is not scored or measures nothing, so these come before any doubt.
+        _stop_at(option_problems(found.answers, self.group, self.layout))
+        if not any(item.stray.any() for item in found.items):
+            _stop_at(no_trait_problems(found.answers, ""))
+        sorting = sort_out(found.answers, found.coding)
+        self.left_out |= sorting.left_out
+        sure = [c for c in candidates if c.column.name not in self.left_out and c.column.name not in sorting.doubts]
+        if sorting.doubts:
+            items = [item for item in found.items if item.cells in sure]
+            strays = stray_problems(items, self.table, self.layout, found.coding)
+            raise _Stop(self._doubt_problem(sorting.doubts, items), *strays)
+        return found if len(sure) == len(found.items) else self._scale("", sure)
+
+    def _doubt_problem(self, doubts: dict[str, str], items: list[Scored]) -> str:
+        names = self.table.names
         lines = [f'Column "{name}" may or may not be an item: {why}.' for name, why in doubts.items()]
-        lines.append(f"If not, add {option_text('--exclude', [*entries(layout.exclude, table.names), *doubts])}")
+        lines.append(f"If not, add {option_text('--exclude', [*entries(self.layout.exclude, names), *doubts])}")
+        with_them = as_ranges([*(item.name for item in items), *doubts], names)
         lines.append(f"If so, add {option_text('--items', with_them)}")
-        problems.append("\n    ".join(lines))
-    strays = stray_problems(choice.items, table, layout, choice.lowest)
-    problems.extend(strays or _code_problems(choice, rises, table, layout))
-    return choice
+        return "\n    ".join(lines)
+
+    def _check_scales(self) -> None:
+        scales, table, layout = self.choice.scales, self.table, self.layout
+        items = {item.name: item for scale in scales for item in scale.items}
+        if unused := [
+            name for name in self.book.reverse if name not in items and name not in self._set_aside_by_user()
+        ]:
+            raise _Stop(f"--reverse names {listed(sorted(unused))}, which is no item. Take it out, or use --items.")
+        if self.book.scales or layout.items is not None or layout.long is not None:
+            _stop_at(problem for scale in scales for problem in option_problems(scale.answers, self.group, layout))
+        _stop_at(problem for s in scales for problem in stray_problems(s.items, table, layout, s.coding))
+        if not self.book.scales:
+            _stop_at(trait_problems(scales[0].answers, table.names))
+        _stop_at(problem for s in scales for problem in reversal_problems(s.answers, s.name, table.names))
+        _stop_at(problem for scale in scales for problem in no_trait_problems(scale.answers, scale.name))
+        _stop_at(problem for scale in scales for problem in order_problems(scale.answers, table, layout, scale.coding))
+
+    def _set_aside_by_user(self) -> set[str]:
+        return {name for name, why in self.left_out.items() if "--" in why or why == "it is in no scale"}
+
+
+def _has_levels(cells: Cells, layout: Layout) -> bool:
+    """Whether --levels fits some of a column's answers, so that the others are strays."""
+    return layout.levels is not None and len(cells.values) > 1
 
 
 def _holds_scores(cells: Cells) -> bool:
-    """Whether the column could be an item, perhaps with stray codes."""
+    """Whether a column of numbers could be an item, perhaps with stray codes."""
     counts, given = cells.column.counts, ~cells.absent
-    low = counts[np.isin(cells.value, range(6)) | cells.omitted].sum()
-    if not counts[given].any():
+    if not counts[given].any() or cells.column.full_marks or cells.ranks:
         return True
-    return bool(low > 0 and (given.sum() <= 12 or low >= 0.9 * counts[given].sum()))
+    low = counts[np.isin(cells.value, range(-USUAL_TOP, USUAL_TOP + 1)) | cells.omitted].sum()
+    in_range = counts[np.isin(cells.value, range(MAX_SCORE + 1)) | cells.omitted].sum()
+    return bool((low > 0 and given.sum() <= _MOST_CODES) or max(low, in_range) >= 0.9 * counts[given].sum())
+
+
+def _named_like(others: list[Column], candidates: list[Cells]) -> set[str]:
+    """Those of the columns without scores whose names are of a kind that mostly holds scores."""
+    with_scores = Counter(pattern(cells.column.name) for cells in candidates)
+    without = Counter(pattern(column.name) for column in others)
+    kinds = {kind for kind, count in with_scores.items() if kind and count >= 2}
+    # Many numbered columns of text may be the raw answers beside the scores, or the test itself.
+    kinds |= {kind for kind, count in without.items() if kind and count >= MIN_ITEMS > len(candidates)}
+    return {column.name for column in others if pattern(column.name) in kinds}
 
 
 def _contents(column: Column) -> str:
-    if column.variety > 200:
+    if column.variety > _MOST_ANSWERS:
         return "it holds hundreds of different values"
-    labels = [label for label in column.labels if label]
-    return f"it holds {listed(labels, 3)}" if len(labels) <= 3 else f"it holds {len(labels)} different values"
-
-
-def _rises(scored: Sequence[Scored], group: Array) -> dict[str, _Rise]:
-    rows = np.unique(np.linspace(0, len(group) - 1, min(len(group), _SAMPLE)).astype(int))
-    group = group[rows] - group.min()
-    scores = [item.scores(rows) for item in scored]
-    total, count, raw = np.zeros(len(rows)), np.zeros(len(rows)), np.zeros(len(rows))
-    for x in scores:
-        total += _standard(x)
-        count += x != MISSING
-        raw += np.maximum(x, 0)
-    found = {}
-    for item, x in zip(scored, scores, strict=True):
-        given = (x != MISSING) & (count > 1)
-        rest = (total - _standard(x))[given] / (count[given] - 1)
-        # Within groups, so that a column that only tells the groups apart does not pass for an item.
-        rest -= (np.bincount(group[given], rest) / np.maximum(np.bincount(group[given]), 1))[group[given]]
-        found[item.name] = _rise(item, x[given], rest, (raw - x)[given])
-    usual = max(float(np.median([rise.size for rise in found.values() if rise.error < np.inf] or [0])), 0.1)
-    return {name: replace(rise, size=rise.size / usual, error=rise.error / usual) for name, rise in found.items()}
-
-
-def _rise(item: Scored, x: Array, rest: Array, raw_rest: Array) -> _Rise:
-    """From the scores `x` of those who answered, and their standardized and raw scores on the other columns."""
-    if len(x) < 10 or x.min() == x.max() or not rest.any():
-        return _Rise(0.0, np.inf)
-    centred = (x - x.mean()) / np.sqrt(x.max())
-    size, error = centred @ rest / rest.std() / (centred @ centred), (centred @ centred) ** -0.5
-    people = np.bincount(x)
-    if item.top <= 1:
-        return _Rise(size, error, splits_total=people.min() >= 20 and raw_rest[x == 1].min() >= raw_rest[x == 0].max())
-    steps = np.diff(np.bincount(x, rest)[people > 0] / people[people > 0])
-    rare = item.cells.column.counts[item.score == item.top].sum() < 3
-    return _Rise(size, error, doubtful_top=rare or steps[-1] < 0, doubtful_bottom=len(steps) > 1 and steps[0] < 0)
-
-
-def _standard(x: Array) -> Array:
-    given = x[x != MISSING]
-    spread = given.std() if len(given) else 0
-    return np.where(x == MISSING, 0, (x - given.mean()) / spread) if spread else np.zeros(len(x))
-
-
-def _stem(name: str) -> str | None:
-    """The letters before the number in a name such as Item12 or M031346A."""
-    return match[1].casefold() if (match := re.match(r"(\D*)\d", name)) else None
-
-
-def _sort_out(scored: Sequence[Scored], rises: dict[str, _Rise], choice: ItemChoice) -> dict[str, str]:
-    """Enter the columns that plainly are no items in `choice.left_out`. Returns those that could be either."""
-    like = [item for item in scored if (item.score == 0).any() and rises[item.name].size > 0.35]
-    stems = Counter(_stem(item.name) for item in like)
-    family = {stem for stem, count in stems.items() if stem is not None and count >= 2}
-    numbered = sum(stems[stem] for stem in family) > 0.7 * len(like)
-    places = [at for at, item in enumerate(scored) if item in like and (not numbered or _stem(item.name) in family)]
-    usual_top = max(2, int(np.median([item.top for item in like] or [1])))
-    doubts = {}
-    for at, item in enumerate(scored):
-        name, rise, cells = item.name, rises[item.name], item.cells
-        inside = not places or places[0] <= at <= places[-1]
-        odd_name = numbered and not inside and re.fullmatch(r"[^\W\d]{3,}( [^\W\d]+)*", name) is not None
-        constant = len(cells.values) <= 1 and not item.stray.any() and item.top <= 1
-        # Items start at the test's lowest code, and nothing lies below it.
-        odd_coding = not cells.is_words and min(cells.values, default=choice.lowest) != choice.lowest
-        odd_coding &= not constant and not (cells.values and min(cells.values) < 0) and not cells.omitted.any()
-        odd_coding |= len(cells.values) > 6 and bool(item.stray.any())
-        holds = f"it holds {listed(sorted(label for label in cells.column.labels if label), 5)}"
-        if _stem(name) in family and not (rise.flat and (odd_coding or not inside)):
-            continue
-        if _BACKGROUND.fullmatch(name) and (numbered or not inside or not rise.scales):
-            choice.left_out[name] = "its name is that of a background variable"
-        elif item.top == MISSING:
-            if not inside or item.stray.any():
-                choice.left_out[name] = holds if item.stray.any() else "it is empty"
-        elif constant:
-            if odd_name:
-                choice.left_out[name] = "it is the same for everyone, and is not named like the items"
-        elif odd_coding and not rise.scales:
-            choice.left_out[name] = f"{holds}, unlike the items, and does not rise with the test"
-        elif odd_coding or item.top > usual_top:
-            doubts[name] = f"{holds}, unlike the items"
-        elif rise.splits_total:
-            doubts[name] = "it follows from the total score, as a pass mark would"
-        elif odd_name and rise.flat:
-            choice.left_out[name] = "it does not rise with the test, and is not named like the items"
-        elif odd_name:
-            doubts[name] = "it holds scores, but is not named like the items"
-        elif rise.flat or not (rise.scales or inside or rise.error > 0.3):
-            doubts[name] = "it holds scores, but does not rise with the rest of the test"
-    return doubts
-
-
-def _code_problems(choice: ItemChoice, rises: dict[str, _Rise], table: Table, layout: Layout) -> list[str]:
-    """0, 1 and 2 may be partial credit. Or the 2, or the 0, may be a slip of the hand or a code for no answer."""
-    several = [item for item in choice.items if item.top > 1]
-    tops = [item for item in several if rises[item.name].doubtful_top]
-    bottoms = [item for item in several if rises[item.name].doubtful_bottom and len(several) == len(choice.items)]
-    doubtful = max(tops, bottoms, key=len)
-    if layout.max_score is not None or not doubtful or len(doubtful) < len(several) / 2:
-        return []
-    item = doubtful[0]
-    score = item.top if doubtful is tops else 0
-    code = str(score + choice.lowest)
-    others = f", as in {len(doubtful) - 1} more columns" if len(doubtful) > 1 else ""
-    lines = [
-        f'Column "{item.name}" holds "{code}" {table.where(item.scores() == score)}{others}. It does not act as a '
-        "score: it is very rare, or those who have it are out of order on the rest of the test.",
-        f"If it is a score, add --max-score {max(item.top for item in several) + choice.lowest}",
-        *code_advice([code], layout),
-    ]
-    return ["\n    ".join(lines)]
+    labels = sorted(label for label in column.labels if label)
+    return f"it holds {listed(labels)}" if len(labels) <= 6 else f"it holds {len(labels)} different values"

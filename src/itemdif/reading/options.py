@@ -106,3 +106,5 @@ ANY_CASE = BeforeValidator(lambda value: text_of(value).lower())
 Name: TypeAlias = Annotated[str | None, BeforeValidator(text_of)]
 Names: TypeAlias = Annotated[str | tuple[str, ...] | None, BeforeValidator(_names)]
 """A list, or one text with commas between its entries."""
+Repeated: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(texts_of)]
+"""One name, or a list of them."""

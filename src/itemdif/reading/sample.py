@@ -1,6 +1,6 @@
-"""From a user's file to `Responses`, with every check."""
+"""From a user's file to `Responses`, with every check. The file is read and scored once, for all of its parts."""
 
-import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,75 +10,85 @@ from scipy.sparse.csgraph import connected_components
 from itemdif.data import Array, Responses
 from itemdif.errors import InputError
 from itemdif.reading.account import Account, close_gaps, group_order, set_aside
-from itemdif.reading.cells import Column, Table, is_blank, listed, text_of
-from itemdif.reading.groups import NONE, chosen_groups, doubtful_na, labels_of, merged_notes, too_many_groups
-from itemdif.reading.items import ItemChoice, choose_items
-from itemdif.reading.layout import (
-    MAX_BYTES,
-    MAX_CELLS,
-    MIN_ITEMS,
-    Layout,
-    entries,
-    no_such,
-    option_text,
-)
+from itemdif.reading.cells import Column, Table, is_blank, listed
+from itemdif.reading.groups import NONE, labels_of
+from itemdif.reading.items import ItemChoice, ItemSet, choose_items
+from itemdif.reading.layout import Layout, entries, no_such, option_text
+from itemdif.reading.long import widened
+from itemdif.reading.notes import kind_of, scoring_notes, weight_notes
+from itemdif.reading.parts import Part
 from itemdif.reading.table import frame_table, read_table
+from itemdif.reading.variables import Variable, doubtful_na, too_many_groups, variables_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_QUICK_LOOK_BYTES = 2_000_000
-_WEIGHT_NAME = re.compile(r"weight|wgt|^w_|^wt$", re.IGNORECASE)
+_MAY_SHARE_A_COLUMN = (
+    {"--group", "--booklet"},
+    {"--cross", "--booklet"},
+    {"--cross", "--group"},
+    {"--cross", "--covariate"},
+)
+"""Comparing the forms of a test is a fair use, and a crossing is made of variables."""
 
 
-def read_responses(data: "str | Path | pd.DataFrame", layout: Layout) -> tuple[Responses, Account]:
-    """The responses that can be analyzed. Raises InputError with all the problems found."""
+@dataclass(frozen=True, eq=False)
+class _Design:
+    """(rows,) the columns of the sample design, where there are any."""
+
+    weights: Array | None
+    cluster: Array | None
+    booklet: Array | None
+
+
+def read_parts(data: "str | Path | pd.DataFrame", layout: Layout) -> list[Part]:
+    """Each scale by each variable, the first variable's first. Raises InputError with all the problems found."""
     table = _table(data, layout)
     roles = _roles(table, layout)
+    if layout.long is not None:
+        table = widened(table, layout, roles)
     problems: list[str] = []
-    labels = labels_of(roles["--group"])
-    if len(labels.names) < 2:
-        holds = f'only "{labels.names[0]}"' if labels.names else "no labels"
-        raise InputError(f'--group: column "{roles["--group"].name}" holds {holds}. DIF compares two or more groups.')
-    choice = choose_items(table, layout, {column.name for column in roles.values()}, labels.codes, problems)
-    if not problems and len(choice.items) < MIN_ITEMS:
-        problems.append(_too_few_items(choice))
-    if len(choice.items) * len(table.rows) > MAX_CELLS:
-        problems.append(f"People times items may not pass {MAX_CELLS:,}. Take a sample, or choose with --items.")
-    wanted, reference = chosen_groups(labels, layout, problems)
-    problems += doubtful_na(labels, wanted, layout, table, [item.cells.column for item in choice.items])
-    compared = (labels.codes != NONE) & wanted[labels.codes]
-    weights = _weights(table, roles["--weights"], compared, problems) if "--weights" in roles else None
-    cluster, booklet = (
-        _units(table, option, roles[option], compared, problems) if option in roles else None
-        for option in ("--cluster", "--booklet")
-    )
+    variables = variables_of(table, layout, group_problems := list[str]())
+    choice = choose_items(table, layout, {column.name for column in roles}, variables[0].labels.codes, problems)
+    problems += group_problems
+    item_columns = [item.cells.column for scale in choice.scales for item in scale.items]
+    for variable in variables:
+        problems += doubtful_na(variable, layout, table, item_columns)
+    design = _design(table, layout, np.logical_or.reduce([variable.compared for variable in variables]), problems)
     if problems:
         raise InputError.listing(table.source, problems)
 
-    account = Account(table.source, len(table.rows), tuple(item.name for item in choice.items), choice.left_out)
-    account.variable = roles["--group"].name
-    account.notes += merged_notes(labels) + _coding_notes(choice, layout)
-    scores = np.empty((len(table.rows), len(choice.items)), np.int8)
-    for at, item in enumerate(choice.items):
-        scores[:, at] = item.scores()
-    people, items = set_aside(scores, labels, wanted, weights, cluster, account)
-    order = group_order(labels, people, reference, account)
-    position = np.zeros(len(labels.names), np.intp)
-    position[order] = np.arange(len(order))
-    names = tuple(name for name, keep in zip(account.items, items, strict=True) if keep)
-    account.weak_items = [name for name in choice.weak if name in names]
-    responses = Responses(
-        close_gaps(np.ascontiguousarray(scores[people][:, items]), names, account),
-        position[labels.codes[people]],
-        names,
-        tuple(labels.names[at] for at in order),
-        weights=None if weights is None else weights[people],
-        cluster=None if cluster is None else np.unique(cluster[people], return_inverse=True)[1],
-        booklet=None if booklet is None else np.unique(booklet[people], return_inverse=True)[1],
-    )
-    _check_linked(responses, layout)
-    return responses, account
+    parts = {}
+    for scale in choice.scales:
+        scores = np.empty((len(table.rows), len(scale.items)), np.int8)
+        for at, item in enumerate(scale.items):
+            scores[:, at] = item.scores()
+        notes = [*scoring_notes(scale, layout), *weight_notes(choice.left_out, layout)]
+        for variable in variables:
+            account = Account(
+                table.source, len(table.rows), tuple(item.name for item in scale.items), dict(choice.left_out)
+            )
+            account.variable, account.scale = variable.name, scale.name
+            account.notes += [*table.notes, *variable.notes, *notes]
+            try:
+                parts[variable, scale.name] = _part(variable, scale, scores, design, choice, account, layout)
+            except InputError as error:
+                if len(variables) == len(choice.scales) == 1:
+                    raise
+                of_scale = f', scale "{scale.name}"' if scale.name else ""
+                raise InputError(f'By "{variable.name}"{of_scale}: {error}') from None
+    return [parts[variable, scale.name] for variable in variables for scale in choice.scales]
+
+
+def read_responses(data: "str | Path | pd.DataFrame", layout: Layout) -> tuple[Responses, Account]:
+    """The responses of one scale by one variable. Raises InputError with all the problems found."""
+    first, *others = read_parts(data, layout)
+    if others:
+        raise InputError(
+            f"This takes one scale by one variable, and the options give {len(others) + 1} such pairs. "
+            "Name one --scale, and one --group, --cross or --covariate."
+        )
+    return first.responses, first.account
 
 
 def _table(data: "str | Path | pd.DataFrame", layout: Layout) -> Table:
@@ -86,60 +96,66 @@ def _table(data: "str | Path | pd.DataFrame", layout: Layout) -> Table:
         return frame_table(data)  # type: ignore[arg-type]
     if not isinstance(data, str | Path):
         raise InputError(f"The responses must be a pandas DataFrame or the path of a file, not {type(data).__name__}.")
-    path, group = Path(data), layout.group[0]
-    size = path.stat().st_size if path.is_file() else 0
-    if size > MAX_BYTES:
-        raise InputError(
-            f"{path.name} is {size / 2**30:.1f} GB, and the limit is {MAX_BYTES // 2**30} GB. "
-            "Save only the columns that are needed, or save it as Parquet."
-        )
-    if size > _QUICK_LOOK_BYTES:
-        # A mistyped column or an ID given as the group should not cost the time of the whole file.
-        _roles(read_table(path, layout.encoding, layout.sheet, holding=group, first_rows=2_000), layout)
-    return read_table(path, layout.encoding, layout.sheet, holding=group)
+    holding = (*layout.group, *layout.covariate, *(entries(names)[0] for names in layout.cross))[0]
+    return read_table(data, layout.encoding, layout.sheet, holding=holding, quick_look=lambda top: _roles(top, layout))
 
 
-def _roles(table: Table, layout: Layout) -> dict[str, Column]:
-    """The columns that options name, by option."""
-    roles: dict[str, Column] = {}
+def _roles(table: Table, layout: Layout) -> list[Column]:
+    """The columns that say something of each person. Raises InputError unless each is there and has one use."""
+    crossings = [entries(names, table.names) for names in layout.cross]
+    named = {
+        "--group": layout.group,
+        "--covariate": layout.covariate,
+        "--cross": [name for names in crossings for name in names],
+        "--weights": [layout.weights],
+        "--cluster": [layout.cluster],
+        "--booklet": [layout.booklet],
+    }
+    uses: dict[Column, list[str]] = {}
     problems = []
-    for option in ("--group", "--weights", "--cluster", "--booklet"):
-        name = layout.group[0] if option == "--group" else getattr(layout, option[2:])
-        if name is None:
-            continue
-        if (column := table.find(text_of(name))) is None:
-            problems.append(no_such(option, "column", name, table.names))
-            continue
-        # Comparing the forms of a test is a fair use, so only the group and the booklet may be one column.
-        twins = [other for other in roles if roles[other] is column and (other, option) != ("--group", "--booklet")]
-        if twins:
-            problems.append(f'{twins[0]} and {option} both name "{column.name}". Each needs its own column.')
-        roles[option] = column
-    if "--group" in roles:
-        problems += too_many_groups(roles["--group"], layout)
+    for option, names in named.items():
+        for name in (name for name in names if name is not None):
+            if (column := table.find(name)) is None:
+                several = " To review several, give the option once for each." if "," in name else ""
+                problems.append(no_such(option, "column", name, table.names) + several)
+                continue
+            earlier = uses.setdefault(column, [])
+            if rivals := [other for other in earlier if other != option and {other, option} not in _MAY_SHARE_A_COLUMN]:
+                problems.append(f'{rivals[0]} and {option} both name "{column.name}". Each needs its own column.')
+            earlier.append(option)
+    if any(len(set(map(table.find, names))) < 2 for names in crossings) and not problems:
+        problems.append("--cross takes two or more different columns, as in --cross gender,language")
+    for column, options in uses.items():
+        if {"--group", "--cross"} & set(options) and "--covariate" not in options:
+            problems += too_many_groups(column, layout)
     if problems:
         raise InputError.listing(table.source, problems)
-    return roles
+    return list(uses)
 
 
-def _too_few_items(choice: ItemChoice) -> str:
-    others = "".join(f'\n    "{name}": {why}' for name, why in list(choice.left_out.items())[:5])
-    return (
-        f"An analysis needs at least {MIN_ITEMS} items, and {len(choice.items)} were found. The file needs a row for "
-        "each person and a column for each item, already scored as 0, 1, 2 and so on."
-        + (f" Left out were:{others}" if others else "")
-    )
+def _design(table: Table, layout: Layout, compared: Array, problems: list[str]) -> _Design:
+    weights = cluster = booklet = None
+    if layout.weights is not None:
+        weights = _weights(table, table.column(layout.weights), compared, problems)
+    if layout.cluster is not None:
+        cluster = _units(table, "--cluster", table.column(layout.cluster), compared, problems)
+    if layout.booklet is not None:
+        booklet = _units(table, "--booklet", table.column(layout.booklet), compared, problems)
+    return _Design(weights, cluster, booklet)
 
 
 def _weights(table: Table, column: Column, compared: Array, problems: list[str]) -> Array:
     weights = column.numbers()
-    bad = compared & ~(weights >= 0)
-    if bad.any():
-        cell = column.labels[column.codes[np.argmax(bad)]]
-        holds = f'"{cell}"' if cell else "nothing"
-        doubt = " A comma before three digits could mark decimals or thousands: use a point." if "," in cell else ""
+    if (bad := compared & ~(weights >= 0)).any():
+        cell = column.cell(np.argmax(bad))
+        holds, doubt = f'"{cell}"' if cell else "nothing", ""
+        if cell in column.undefined:
+            holds += ", a user-missing code"
+        elif cell[-4:-3] in (",", ".") and cell[-3:].isdecimal() and not cell.startswith("-"):
+            doubt = " A comma or a point before three digits could mark decimals or thousands: save it with no "
+            doubt += "thousands mark, or with another number of decimals."
         problems.append(
-            f'--weights: column "{column.name}" has no usable weight {table.where(bad)}, which holds {holds}. '
+            f'--weights: column "{column.name}" has no usable weight {table.where(bad, column)}, which holds {holds}. '
             f"Give everyone a positive number, or 0 to leave them out.{doubt}"
         )
     return weights
@@ -147,35 +163,49 @@ def _weights(table: Table, column: Column, compared: Array, problems: list[str])
 
 def _units(table: Table, option: str, column: Column, compared: Array, problems: list[str]) -> Array:
     codes = labels_of(column).codes
-    blank = compared & np.array([is_blank(text) for text in column.labels])[column.codes]
-    if (bad := blank | (compared & (codes == NONE))).any():
-        problems.append(f'{option}: column "{column.name}" is empty {table.where(bad)}. Fill it in for everyone.')
+    blank = np.array([is_blank(text) for text in column.labels])[column.codes]
+    if (bad := compared & (blank | (codes == NONE))).any():
+        problems.append(f'{option}: column "{column.name}" is empty {table.where(bad, column)}. Fill it in for all.')
     return codes
 
 
-def _coding_notes(choice: ItemChoice, layout: Layout) -> list[str]:
-    notes = []
-    if choice.lowest:
-        higher = ", and so on" if any(item.top > 1 for item in choice.items) else ""
-        notes.append(f"The items are coded 1/2: 1 is scored 0 (wrong) and 2 is scored 1 (right){higher}.")
-    for option, codes, meaning in (
-        ("omitted", entries(layout.omitted), "scored wrong"),
-        ("missing", entries(layout.missing), "not administered"),
-    ):
-        count = 0
-        for item in choice.items:
-            cells = item.cells
-            declared = (
-                cells.omitted
-                if option == "omitted"
-                else cells.absent & [not is_blank(text) for text in cells.column.labels]
-            )
-            count += int(cells.column.counts[declared].sum())
-        if codes and (count or not all(map(is_blank, codes))):
-            notes.append(f"{count:,} cells coded {listed(codes)} are {meaning} (--{option}).")
-    if layout.weights is None and (unused := [name for name in choice.left_out if _WEIGHT_NAME.search(name)]):
-        notes.append(f"The analysis is unweighted. To use the weights, add {option_text('--weights', unused[:1])}")
-    return notes
+def _part(
+    variable: Variable,
+    scale: ItemSet,
+    scores: Array,
+    design: _Design,
+    choice: ItemChoice,
+    account: Account,
+    layout: Layout,
+) -> Part:
+    labels = variable.labels
+    people, kept = set_aside(scores, variable, design.weights, design.cluster, account)
+    order = group_order(variable, people, account)
+    position = np.zeros(len(labels.names), np.intp)
+    position[order] = np.arange(len(order))
+    points = {item.name: item.points for item, keep in zip(scale.items, kept, strict=True) if keep}
+    scores, points = close_gaps(np.ascontiguousarray(scores[people][:, kept]), points, account)
+    account.weak_items = [name for name in scale.weak if name in points]
+    responses = Responses(
+        scores,
+        position[labels.codes[people]],
+        tuple(points),
+        tuple(labels.names[at] for at in order),
+        weights=None if design.weights is None else design.weights[people],
+        cluster=None if design.cluster is None else np.unique(design.cluster[people], return_inverse=True)[1],
+        booklet=None if design.booklet is None else np.unique(design.booklet[people], return_inverse=True)[1],
+        covariate=None if variable.values is None else variable.values[people],
+    )
+    _check_linked(responses, layout)
+    return Part(
+        responses,
+        account,
+        kind_of(scale, layout),
+        np.flatnonzero(people),
+        points,
+        {name: choice.choices[name].of_people(people) for name in points if name in choice.choices},
+        {name: choice.texts[name] for name in account.items if name in choice.texts},
+    )
 
 
 def _check_linked(responses: Responses, layout: Layout) -> None:

@@ -24,7 +24,7 @@ def analysis_report(findings: Findings, version: str) -> str:
     reasons = Counter(row["reason"] for row in ranked if row["status"] == "ok")
     return render(
         "analysis.html",
-        title=f"Item fairness review by {settings.group[0]}",
+        title=f"Item fairness review by {findings.account.variable}",
         findings=findings,
         responses=responses,
         settings=settings,
@@ -32,7 +32,7 @@ def analysis_report(findings: Findings, version: str) -> str:
         text=text,
         signed=text.signed,
         size_text=partial(text.size_text, cut_points=settings.cut_points),
-        spoken=dict(zip(responses.groups, spoken_names(responses, settings), strict=True)),
+        spoken=dict(zip(responses.groups, spoken_names(responses, findings.account), strict=True)),
         p_text=partial(text.p_text, alpha=settings.alpha),
         ranked=ranked,
         tested=[row for row in ranked if row["status"] == "ok"],

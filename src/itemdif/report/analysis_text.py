@@ -86,8 +86,8 @@ def methods_paragraph(findings: Findings, version: str) -> str:
     low, high = settings.cut_points
     sentences = [
         f"Differential item functioning (DIF) was examined with itemdif {version} in {responses.n_items} items "
-        f"and {people(len(responses.group))}, in {responses.n_groups} groups defined by {settings.group[0]}, with "
-        f"{spoken_names(responses, settings)[0]} as the reference."
+        f"and {people(len(responses.group))}, in {responses.n_groups} groups defined by "
+        f"{findings.account.variable}, with {spoken_names(responses, findings.account)[0]} as the reference."
     ]
     if findings.scale is not None:
         credit = " GPCM is the generalized partial credit model (Muraki, 1992)." * ("GPCM" in findings.scale.models)

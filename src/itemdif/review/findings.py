@@ -76,7 +76,7 @@ def review(data: Any, settings: Settings, progress: Progress) -> Findings:
     deciding = evidence[detectors[0].name]
     sizes = next((found for found in evidence.values() if found.detector.estimator), None)
     departures = Departures.of(deciding, sizes)
-    found = verdicts(responses, deciding, sizes, departures, settings.cut_points, spoken_names(responses, settings))
+    found = verdicts(responses, deciding, sizes, departures, settings.cut_points, spoken_names(responses, account))
 
     anchors = scale = reliability = None
     with suppress(FitError):
@@ -106,10 +106,10 @@ def review(data: Any, settings: Settings, progress: Progress) -> Findings:
     )
 
 
-def spoken_names(responses: Responses, settings: Settings) -> list[str]:
+def spoken_names(responses: Responses, account: Account) -> list[str]:
     """The groups as a sentence calls them. A bare code needs its column: "Gender 1"."""
     coded = np.isfinite(numbers_of(responses.groups)).all()
-    return [f"{settings.group[0]} {name}" if coded else name for name in responses.groups]
+    return [f"{account.variable} {name}" if coded else name for name in responses.groups]
 
 
 def _warnings(analysis: Analysis, deciding: Evidence, found: list[Verdict], anchors: Anchors | None) -> list[str]:

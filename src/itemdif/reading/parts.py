@@ -1,0 +1,34 @@
+"""One scale by one variable: the unit that a review tests."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from itemdif.data import Array, Responses
+from itemdif.reading.account import Account
+from itemdif.reading.keys import Choices
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Its arrays have an entry for each person of `responses`, and its mappings go by the items' names."""
+
+    responses: Responses
+    """For a covariate it holds each person's value, and the groups are its bins, from the lowest up."""
+    account: Account
+    kind: Literal["exam", "questionnaire"]
+    rows: Array
+    """(persons,) each person's position among all the people of the file, by which parts can be joined."""
+    points: dict[str, tuple[float, ...]]
+    """What each score of an item is in the file's own units, such as 1 to 5, after any reversal."""
+    choices: dict[str, Choices]
+    """The options that people chose, for the items with a key."""
+    texts: dict[str, str]
+    """The items' wording, from the codebook or the file, where there is any."""
+
+    @property
+    def variable(self) -> str:
+        return self.account.variable
+
+    @property
+    def scale(self) -> str:
+        return self.account.scale
