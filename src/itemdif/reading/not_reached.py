@@ -41,7 +41,9 @@ def not_reached(responses: Responses) -> list[NotReached]:
     just harder for it give more zeros, but do not gather them in the same people.
     """
     longest = min(responses.n_items // 2, responses.n_items - _FEWEST_EARLIER)
-    lengths = np.unique(np.geomspace(_SHORTEST_RUN, longest, 8).round().astype(int)) if longest >= _SHORTEST_RUN else []
+    if longest < _SHORTEST_RUN:
+        return []
+    lengths = np.unique(np.geomspace(_SHORTEST_RUN, longest, 8).round().astype(int))
     found: dict[int, tuple[float, float, int]] = {}
     for length in lengths:
         ending = _Ending(responses, length)
