@@ -64,4 +64,4 @@ def test_only_the_run_command_imports_snakemake(imports):
 
 
 def test_only_designs_and_studies_touch_the_truth(imports):
-    assert {file.parts[0] for file, name in imports if name[-1] == "Truth"} == {"designs", "study"}
+    assert {file.parts[0] for file, name in imports if name[-1] == "Truth"} == {"designs", "study", "core"}

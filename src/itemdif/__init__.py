@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from itemdif.core.detect import detect
     from itemdif.core.fit import FittedModel, fit
     from itemdif.core.read import read
+    from itemdif.core.simulate import simulate
     from itemdif.data import Responses
     from itemdif.study.stored.load import Results, load_results
 
@@ -27,6 +28,7 @@ __all__ = [
     "fit",
     "load_results",
     "read",
+    "simulate",
 ]
 
 # Every simulation job imports this package, and none should pay for pandas and the report. So names load on first use.
@@ -40,6 +42,7 @@ _HOMES = {
     "fit": "itemdif.core.fit",
     "load_results": "itemdif.study.stored.load",
     "read": "itemdif.core.read",
+    "simulate": "itemdif.core.simulate",
 }
 
 

@@ -247,10 +247,10 @@ def _checked_group(group: Array, groups: tuple[str, ...]) -> Array:
 
 def _checked_models(models: Any, n_items: int) -> tuple[str, ...]:
     if isinstance(models, str):
-        return (models,) * n_items
+        models = (models,) * n_items
     if len(models) != n_items:
         raise InputError(f"Responses: models has {len(models)} entries, and there are {n_items} items.")
-    return tuple(models)
+    return tuple(str(name).upper() for name in models)
 
 
 def _checked_weights(weights: Array) -> Array:

@@ -32,11 +32,11 @@ def test_standard_errors_agree_with_mirt(model, tolerance, five_groups, timss_mo
     assert_group_errors_agree(fit.groups, r)
 
 
-@pytest.mark.parametrize("model", ["gpcm"])
+@pytest.mark.parametrize("model", ["gpcm", "graded"])
 def test_ordinal_estimates_and_errors_agree_with_mirt(model, ordinal, reference):
     r = by_parameter(reference("ordinal_fit.csv"), model)
 
-    fit = itemdif.fit(replace(ordinal, models="GPCM"))
+    fit = itemdif.fit(ordinal, model=model)
 
     items = fit.items.set_index("item")
     for name in ("a", "b1", "b2", "b3", "b4"):

@@ -151,6 +151,14 @@ def test_rasch_is_the_1pl_and_an_unknown_model_or_rule_is_refused(responses):
         Analysis(responses, anchors="purify")
 
 
+def test_a_declared_model_that_does_not_exist_or_suit_its_item_is_refused(responses, ordinal):
+    assert replace(responses, models="2pl").models == ("2PL",) * 15
+    with pytest.raises(InputError, match='i0 has the model "4PL"'):
+        itemdif.detect(replace(responses, models="4pl"), "wald")
+    with pytest.raises(InputError, match="q1 has scores up to 2, and 2PL is for 0/1 items"):
+        itemdif.fit(replace(ordinal, models="2PL"))
+
+
 MASK = np.isin(np.arange(15), [0, 1, 5])
 
 

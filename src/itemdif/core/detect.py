@@ -24,12 +24,13 @@ def detect(
     method: str | DetectorFunction = "score",
     *,
     model: str | None = None,
+    ordinal_model: str | None = None,
     anchors: Any = None,
     **options: Any,
 ) -> pd.DataFrame:
     """The rows that statistics.csv would have for one method: a built-in name, `file.py:function` or a function.
 
-    `anchors` is auto, none or wald2, or the items by name, position or mask. It and `model` default to what
+    `anchors` is auto, none or wald2, or the items by name, position or mask. It and the models default to what
     `responses` declares. `options` are alpha, adjust, seed, rmsd_cutoff, magnitude_model and cut_points, as in
     `itemdif.analyze`, and the method's own.
     """
@@ -37,7 +38,7 @@ def detect(
     own_options = {name: value for name, value in options.items() if name not in _SETTINGS}
     _check_options(detector, own_options)
     settings = Settings(group="group", **{name: options.get(name) for name in _SETTINGS})
-    analysis = Analysis(responses, model=model, anchors=anchors, anchor_alpha=settings.alpha, seed=settings.seed)
+    analysis = Analysis(responses, model, anchors, settings.alpha, seed=settings.seed, ordinal_model=ordinal_model)
     evidence = gather(analysis, detector, settings, **own_options)
     nothing_left_out = Account("the responses", len(responses.group), responses.items)
     return statistics_table(responses, nothing_left_out, [evidence])
@@ -50,5 +51,5 @@ def _check_options(detector: Detector, options: Mapping[str, Any]) -> None:
     known = [parameter.name for parameter in parameters]
     for name in options:
         if name not in known:
-            choices = dict.fromkeys([*known, "model", "anchors", *_SETTINGS])
+            choices = dict.fromkeys([*known, "model", "ordinal_model", "anchors", *_SETTINGS])
             raise InputError(f'{detector.name} has no option "{name}". {hint(name, choices)}')

@@ -7,6 +7,8 @@ import pandas as pd
 
 from itemdif.data import Responses
 from itemdif.detect.analysis import Analysis
+from itemdif.detect.choose_model import ORDINAL_MODELS
+from itemdif.detect.contract import check_declared_models
 from itemdif.irt.fit import Fit
 from itemdif.irt.standard_errors import StandardErrors, item_estimates
 
@@ -30,13 +32,20 @@ class FittedModel:
         return "\n\n".join([head, self.groups.to_string(**style), self.items.to_string(max_rows=_ITEMS_SHOWN, **style)])
 
 
-def fit(responses: Responses, model: str | None = None, *, guessing_prior: bool = True) -> FittedModel:
+def fit(
+    responses: Responses, model: str | None = None, *, ordinal_model: str | None = None, guessing_prior: bool = True
+) -> FittedModel:
     """Fit the items, shared by all groups, and each group's mean and SD, by marginal maximum likelihood.
 
-    `model` is auto, 1pl (or rasch), 2pl or 3pl. By default it is what `responses` declares, or else the choice of
-    BIC. Raises `itemdif.FitError` if the data cannot support it.
+    `model` is auto, 1pl (or rasch), 2pl or 3pl for the 0/1 items, and `ordinal_model` is auto, graded or gpcm for the
+    others; `model` may name that one instead. By default they are what `responses` declares, or else the choice of
+    BIC. Raises `itemdif.FitError` if the data cannot support them.
     """
-    shared = Analysis(responses, model=model, guessing_prior=guessing_prior).shared_fit()
+    if ordinal_model is None and str(model).lower() in ORDINAL_MODELS:
+        model, ordinal_model = None, model
+    analysis = Analysis(responses, model, ordinal_model=ordinal_model, guessing_prior=guessing_prior)
+    check_declared_models(responses)
+    shared = analysis.shared_fit()
     errors = StandardErrors(shared)
     return FittedModel(_item_table(shared, errors), _group_table(shared, errors), float(shared.log_likelihood))
 

@@ -15,10 +15,12 @@ from itemdif.review.settings import Settings, with_anchors
 _LOG = logging.getLogger("itemdif")
 
 
-def read(data: str | Path | pd.DataFrame, group: str, *, anchors: Any = None, **options: Any) -> Responses:
+def read(
+    data: str | Path | pd.DataFrame, group: str | None = None, *, anchors: Any = None, **options: Any
+) -> Responses:
     """The responses of a file or a DataFrame, read and checked as `itemdif.analyze` does.
 
-    `options` are those of `analyze` that describe the file, such as reference, items, missing and weights. `anchors`
+    `options` are those of `analyze` that describe the file, such as reference, items, key and weights. `anchors`
     names items that are known to be fair. Whatever is set aside is logged as a warning.
     """
     layout = Layout(group=group, **options)
@@ -27,4 +29,4 @@ def read(data: str | Path | pd.DataFrame, group: str, *, anchors: Any = None, **
         _LOG.info(note)
     for line in left_out(account):
         _LOG.warning(line)
-    return with_anchors(responses, account, Settings(group=group, anchors=anchors))
+    return with_anchors(responses, account, Settings(group="group", anchors=anchors))

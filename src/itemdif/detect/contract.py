@@ -1,4 +1,4 @@
-"""What every detector's rows must satisfy, whoever wrote it. `Detector.run` applies these steps."""
+"""What every detector's input and rows must satisfy, whoever made them. `Detector.run` applies these steps."""
 
 from dataclasses import replace
 
@@ -7,7 +7,20 @@ import numpy as np
 from itemdif.data import Array, Responses
 from itemdif.detect.reasons import PARTIAL_CREDIT
 from itemdif.detect.result import ALL_GROUPS, ANCHOR, FAILED, NOT_ADMINISTERED, TESTS, DetectorResult
-from itemdif.errors import DetectorError
+from itemdif.errors import DetectorError, InputError
+from itemdif.irt.models import MODELS
+
+
+def check_declared_models(responses: Responses) -> None:
+    """`Responses` lies below the item models, so it cannot check their names itself."""
+    if responses.models is None:
+        return
+    for item, name, top in zip(responses.items, responses.models, responses.max_scores, strict=True):
+        if name not in MODELS:
+            raise InputError(f'Responses: {item} has the model "{name}". The models are {", ".join(MODELS)}.')
+        if top > 1 and not MODELS[name].ordinal:
+            ordinal = " or ".join(model.name for model in MODELS.values() if model.ordinal)
+            raise InputError(f"Responses: {item} has scores up to {top}, and {name} is for 0/1 items. Use {ordinal}.")
 
 
 def checked_rows(result: object, responses: Responses) -> DetectorResult:

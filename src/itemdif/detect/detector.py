@@ -13,7 +13,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar, cast
 
 from itemdif.data import Array
-from itemdif.detect.contract import checked_rows, mark_not_administered, without_partial_credit
+from itemdif.detect.contract import check_declared_models, checked_rows, mark_not_administered, without_partial_credit
 from itemdif.detect.reasons import SURVEY
 from itemdif.detect.result import DetectorResult, Test
 from itemdif.detect.rule import Rule
@@ -98,6 +98,7 @@ class Detector:
     def run(self, analysis: "Analysis", *values: Any, **options: Any) -> DetectorResult:
         """Checked rows. Raises DetectorError if they break the contract, and lets the function's FitError pass."""
         responses = analysis.responses
+        check_declared_models(responses)
         if responses.is_survey and not self.survey:
             return DetectorResult.failed(responses.n_items, SURVEY)
         try:

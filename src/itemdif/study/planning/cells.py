@@ -10,6 +10,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from itemdif.errors import ConfigError, InputError, hint
 from itemdif.plugins import Function
+from itemdif.reading.cells import Table
 from itemdif.reading.table import read_table
 from itemdif.study.built_in import factors_of
 from itemdif.study.config.problems import Problems, problems_of
@@ -118,7 +119,7 @@ class Grids:
         """A table's rows, read and checked once for all the cells."""
         if (key, name, factors) not in self._tables:
             try:
-                rows = _rows_of(find_file(name, self._path.parent), typed=not factors)
+                rows = table_rows(read_table(find_file(name, self._path.parent)), typed=not factors)
             except InputError as error:
                 raise ConfigError(f"{key}: {error}") from None
             if factors and key in factors.model_fields:
@@ -129,9 +130,8 @@ class Grids:
         return self._tables[key, name, factors]
 
 
-def _rows_of(path: Path, typed: bool) -> list[dict[str, Any]]:
+def table_rows(table: Table, typed: bool) -> list[dict[str, Any]]:
     """The cells that are not empty, by lower-case heading. They are text, but for columns of numbers if `typed`."""
-    table = read_table(path)
     rows: list[dict[str, Any]] = [{} for _ in table.rows]
     for column in table.columns:
         cells = [cell for cell in zip(rows, column.text(), column.numbers().tolist(), strict=True) if cell[1]]
