@@ -134,7 +134,8 @@ def table_rows(table: Table, typed: bool) -> list[dict[str, Any]]:
     """The cells that are not empty, by lower-case heading. They are text, but for columns of numbers if `typed`."""
     rows: list[dict[str, Any]] = [{} for _ in table.rows]
     for column in table.columns:
-        cells = [cell for cell in zip(rows, column.text(), column.numbers().tolist(), strict=True) if cell[1]]
+        texts = [column.labels[code] for code in column.codes]
+        cells = [cell for cell in zip(rows, texts, column.numbers().tolist(), strict=True) if cell[1]]
         numeric = typed and not any(math.isnan(number) for _, _, number in cells)
         for row, text, number in cells:
             if not numeric:
