@@ -1,22 +1,23 @@
-"""A design in one function: two groups on a Rasch test, where the focal group's ability is not normal."""
+"""A design in one function, from the package's parts: a Rasch test, where the focal group's ability is skewed."""
 
 import numpy as np
 
 from itemdif.data import Condition, Responses, Truth
+from itemdif.designs.parts.dif import Dif
+from itemdif.designs.parts.items import draw_answers, draw_bank
+from itemdif.designs.parts.people import draw_abilities
 
 
 def skewed(condition: Condition, rng: np.random.Generator) -> tuple[Responses, Truth]:
     """Both groups have mean 0 and variance 1. The first two items are harder for the focal group by `shift`."""
-    people, n_items = condition["people"], condition["n_items"]
-    shape = 4 / condition["skewness"] ** 2
-    theta = np.concatenate([rng.normal(size=people), (rng.gamma(shape, size=people) - shape) / np.sqrt(shape)])
+    bank = draw_bank(["1PL"] * condition["n_items"], rng, a=1, b={"normal": [0, 1]})
+    dif = Dif(bank, n_groups=2)
+    dif.b[1, :2] = condition["shift"]
+
+    people = condition["people"]
+    reference = draw_abilities("normal", people, rng)
+    focal = draw_abilities("skewed", people, rng, gamma_shape=4 / condition["skewness"] ** 2)
+    scores = np.concatenate([draw_answers(dif.bank_of(0), reference, rng), draw_answers(dif.bank_of(1), focal, rng)])
+
     group = np.repeat([0, 1], people)
-
-    b_shift = np.zeros((2, n_items))
-    b_shift[1, :2] = condition["shift"]
-    b = rng.normal(size=n_items) + b_shift
-    scores = rng.logistic(size=(2 * people, n_items)) < theta[:, None] - b[group]
-
-    items = tuple(f"item{number}" for number in range(1, n_items + 1))
-    responses = Responses(scores.astype(np.int8), group, items, ("reference", "focal"), models=("1PL",) * n_items)
-    return responses, Truth(b_shift, a_shift=np.zeros_like(b_shift))
+    return Responses(scores, group, bank.names, ("reference", "focal"), models=bank.models), dif.truth()

@@ -1,5 +1,9 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
+import yaml
 from pydantic import ValidationError
 
 from itemdif.designs.standard import standard
@@ -85,6 +89,17 @@ def test_an_impossible_condition_is_refused_with_its_remedy(factors, message):
 def test_a_factor_is_not_ignored_for_want_of_another(factors, needed):
     with pytest.raises(ValidationError, match=needed):
         condition(**factors)
+
+
+def test_every_recipe_in_the_docs_draws_data():
+    page = (Path(__file__).parents[2] / "docs" / "designs.md").read_text()
+    recipes = re.findall(r"`(.+?)`", page.split("| To get | Set |")[1].split("\n\n")[0])
+
+    assert len(recipes) > 15
+    for recipe in recipes:
+        factors = yaml.safe_load(f"{{{recipe}}}".replace("my_items.csv", str(TABLE)))
+        _, truth = standard(condition(**factors), np.random.default_rng(1))
+        assert truth.has_dif.any() == ("dif_" in recipe), recipe
 
 
 def test_any_accepted_mix_of_factors_is_stable_and_draws_valid_data():

@@ -40,7 +40,7 @@ def draw_bank(
     """One item for each of `models`, named item1, item2 and so on.
 
     Only 3PL items guess, and 1PL items share one slope. An ordinal item's thresholds are `b` plus `steps`, or lie
-    `step_gap` apart around `b`, or else `even_steps` around it. The bank's `b` is their mean.
+    `step_gap` apart around `b`, or else evenly around it. The bank's `b` is their mean.
     """
     n_items, model = len(models), np.array(models)
     # With a stream for each parameter, a seed gives the same difficulties whatever the model and the slopes.
@@ -61,7 +61,7 @@ def draw_bank(
     return ItemBank(names, tuple(models), slopes, difficulties, guessing, _padded(item_steps))
 
 
-def even_steps(categories: int) -> Array:
+def _even_steps(categories: int) -> Array:
     """The steps that cut -2 to 2 into equal parts."""
     return np.linspace(-2, 2, categories + 1)[1:-1]
 
@@ -79,7 +79,7 @@ def _draw_steps(n_items: int, categories: int, steps: Any, step_gap: Values | No
         offsets = np.column_stack([np.zeros(n_items), gaps.cumsum(axis=1)])
         return offsets - offsets.mean(axis=1, keepdims=True)
     if steps is None:
-        steps = even_steps(categories)
+        steps = _even_steps(categories)
     if isinstance(steps, Mapping):
         return np.sort(draw_values(steps, (n_items, categories - 1), rng, LOCATIONS))
     return np.broadcast_to(steps, (n_items, np.shape(steps)[-1]))
