@@ -57,6 +57,13 @@ def test_a_graded_study_has_its_sizes_scores_and_shifts():
     assert truth.b_shift[:, truth.has_dif].tolist() == [[0] * 4, [0.5] * 4]
 
 
+def test_graded_thresholds_are_b_plus_the_steps():
+    thresholds = np.array([-0.4, 0.1, 1.2, 2.0])
+    responses, _ = draw(**AT_ZERO, model="GRM", a=1.5, b=0, steps=thresholds.tolist())
+
+    assert_allclose(at_least(responses, 0, 0, 4), expit(-1.5 * thresholds), atol=0.006)
+
+
 def test_a_mixed_test_gives_each_item_its_own_model():
     responses, _ = draw(**AT_ZERO, model=["rasch", "3pl", "gpcm", "graded"], categories=3, a=2, b=[1, 1, 0, 0], c=0.3)
 
@@ -115,6 +122,16 @@ def test_dif_in_guessing_falls_on_items_that_guess():
 
     assert truth.has_dif.tolist() == [False, True, False, True]
     assert_allclose(of_group(responses, 1).mean(axis=0), [0, 0.35, 0, 0.35], atol=0.006)
+
+
+@pytest.mark.parametrize(("weights", "moved"), [(None, [-0.6, 0, 0.6]), ([0, 0, 1], [0, 0, 0.6])])
+def test_dif_in_steps_moves_each_threshold_by_its_weight(weights, moved):
+    test = {"model": "graded", "a": 1, "b": 0, "steps": [-1, 0, 1]}
+    responses, truth = draw(**AT_ZERO, **test, dif_parameter="steps", dif_items=[1], dif_size=0.6, dif_steps=weights)
+
+    assert_allclose(at_least(responses, 1, 0, 3), expit(-np.add([-1, 0, 1], moved)), atol=0.006)
+    assert_allclose((truth.b_shift[1, 0] + truth.step_shift[1, 0]) * 1e-6, moved, atol=1e-9)
+    assert truth.has_dif.tolist() == [True, False, False, False]
 
 
 @pytest.mark.parametrize(
