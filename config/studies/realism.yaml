@@ -80,4 +80,4 @@ report:
   ours: [score, rmsd_simulated]
   band: [0.03, 0.07]
 
-resources: {mem_mb: 1000, seconds_per_replication: 20}
+resources: {mem_mb: 1000, seconds_per_replication: 5}
