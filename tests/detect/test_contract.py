@@ -13,8 +13,10 @@ import itemdif
 from itemdif.data import MISSING, Responses
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.decide import decide, rows_of_test
+from itemdif.detect.detector import detector as declare
 from itemdif.detect.reasons import PARTIAL_CREDIT, SURVEY
 from itemdif.detect.result import ALL_GROUPS, NOT_ADMINISTERED, DetectorResult
+from itemdif.detect.rule import Rule
 from itemdif.detectors import built_in_detectors, find_detector
 from itemdif.errors import DetectorError, InputError
 
@@ -126,6 +128,15 @@ def test_a_result_that_cannot_be_read_is_refused_by_name(analysis, make, message
         return make()
 
     with pytest.raises(DetectorError, match=f"The detector mine: .*{message}"):
+        analysis.run(mine)
+
+
+def test_a_declared_rule_that_reads_none_of_the_rows_is_refused(analysis):
+    @declare(rule=Rule("any", by_group=True))
+    def mine(analysis):
+        return DetectorResult.of("any", p_value=np.ones(15))
+
+    with pytest.raises(DetectorError, match='mine: its rule reads the test "any" of single groups'):
         analysis.run(mine)
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from itemdif.data import Array, Responses
 from itemdif.detect.reasons import PARTIAL_CREDIT
-from itemdif.detect.result import ALL_GROUPS, ANCHOR, FAILED, NOT_ADMINISTERED, TESTS, DetectorResult
+from itemdif.detect.result import ALL_GROUPS, ANCHOR, FAILED, NOT_ADMINISTERED, OK, TESTS, DetectorResult
+from itemdif.detect.rule import Rule
 from itemdif.errors import DetectorError, InputError
 from itemdif.irt.models import MODELS
 
@@ -45,6 +46,16 @@ def checked_rows(result: object, responses: Responses) -> DetectorResult:
         raise DetectorError(f"the p-value of {name} is {value:g}. P-values lie between 0 and 1.")
     has_no_steps = (result.test == "steps") & (responses.max_scores[result.item] == 1)
     return replace(result, group=group).rows(~has_no_steps)
+
+
+def check_rule_has_rows(rule: Rule, rows: DetectorResult) -> None:
+    """A default rule that reads none of its detector's rows would never flag."""
+    if rule.test == "auto" or not (rows.status == OK).any():
+        return
+    by_group = rows.group[rows.test == rule.test] != ALL_GROUPS
+    if rule.by_group not in by_group:
+        kind = "of single groups" if rule.by_group else "over all groups"
+        raise DetectorError(f'its rule reads the test "{rule.test}" {kind}, and it returned no such rows.')
 
 
 def without_partial_credit(rows: DetectorResult, responses: Responses) -> DetectorResult:

@@ -13,7 +13,13 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar, cast
 
 from itemdif.data import Array
-from itemdif.detect.contract import check_declared_models, checked_rows, mark_not_administered, without_partial_credit
+from itemdif.detect.contract import (
+    check_declared_models,
+    check_rule_has_rows,
+    checked_rows,
+    mark_not_administered,
+    without_partial_credit,
+)
 from itemdif.detect.reasons import SURVEY
 from itemdif.detect.result import DetectorResult, Test
 from itemdif.detect.rule import Rule
@@ -103,6 +109,8 @@ class Detector:
             return DetectorResult.failed(responses.n_items, SURVEY)
         try:
             rows = checked_rows(self.function(analysis, *values, **options), responses)
+            if not values and not options:  # An option may change the tests, and then needs a rule of its own.
+                check_rule_has_rows(self.rule, rows)
         except DetectorError as error:
             raise DetectorError(f"The detector {self.name}: {error}") from None
         if not self.partial_credit:
