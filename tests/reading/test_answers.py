@@ -113,7 +113,12 @@ def test_a_set_matches_in_any_order_but_an_ordering_does_not(draw, parts):
 
 
 @pytest.mark.parametrize(
-    ("key", "message"), [(KEY[:-1], "11 answers for 12"), (["E", *KEY[1:]], 'Nobody gave the answer "E" to "q1"')]
+    ("key", "message"),
+    [
+        (KEY[:-1], "11 answers for 12"),
+        (["E", *KEY[1:]], 'Nobody gave the answer "E" to "q1"'),
+        (KEY[1:] + KEY[:1], "does not fit the answers"),
+    ],
 )
 def test_a_key_that_does_not_fit_is_refused(key, message, draw, offered):
     assert offered(as_options(draw()), f"--group group --key {','.join(key)}", message) == []
@@ -136,6 +141,14 @@ def test_options_with_no_key_stop_and_no_advice_discards_them(options, draw, off
     assert offered(as_options(draw(), options), saying="--key") == []
 
 
+def test_a_section_of_letters_is_not_dropped_but_the_raw_answers_beside_their_scores_are(draw, parts, offered):
+    scored = draw()
+    letters = scores(as_options(scored))
+
+    offered(scored.join(letters.iloc[:, :4].add_prefix("mc")), saying="--key")
+    assert parts(scored.join(letters.add_suffix("_raw")))[0].responses.n_items == 12
+
+
 def test_words_are_scored_by_their_levels(draw, parts, offered):
     scored = draw(4)
     words = scored.replace(dict(enumerate(LEVELS)))
@@ -150,6 +163,7 @@ def test_words_are_scored_by_their_levels(draw, parts, offered):
 def test_a_word_outside_the_levels_and_levels_out_of_order_stop(draw, parts, offered):
     words = draw(4).replace(dict(enumerate("wxyz")))
     offered(words, "--group group --levels w,y,x,z", "--levels runs from the lowest")
+    offered(draw(), "--group group --levels w,x", "no item holds")
     words.loc[:9, "q1"] = "unsure"
 
     _, absent = offered(words, "--group group --levels w,x,y,z")
@@ -159,7 +173,7 @@ def test_a_word_outside_the_levels_and_levels_out_of_order_stop(draw, parts, off
 
 @pytest.mark.parametrize(
     "codes",
-    [range(1, 8), range(-3, 4), range(11), range(1, 11), [-2, -1, 1, 2], [0, 2, 4], [0, 0.5, 1], [0, 5], [0, 5, 10]],
+    [range(1, 8), range(-3, 4), range(11), range(1, 11), [-2, -1, 1, 2], [0, 2, 4], [0, 0.5, 1], [0, 5], [0, 50, 100]],
     ids=str,
 )
 def test_scales_and_marks_need_no_option(codes, draw, parts):

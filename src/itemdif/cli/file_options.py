@@ -25,7 +25,7 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
         "file",
         type=lambda name: example_path() if name == "example" and not Path(name).is_file() else name,
         metavar="FILE",
-        help="CSV, TSV, Excel, SPSS .sav or Parquet, with a row for each person; or `example`, with --group language",
+        help="CSV, Excel, SPSS, Stata, SAS or Parquet, plain or compressed; or `example`, with --group language",
     )
     add_options(parser, "the file", Layout.model_fields)
 

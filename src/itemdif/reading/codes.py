@@ -67,6 +67,8 @@ def _stray_advice(codes: list[str], holders: list[Scored], layout: Layout, codin
         return [keep] if are_answers or len(codes) > _MOST_CODES else [keep, *code_advice(codes, layout, coding)]
 
     numbers = numbers_of(codes, decimal_comma=True)
+    if any(any(map(str.isdigit, code)) for code, number in zip(codes, numbers, strict=True) if np.isnan(number)):
+        return ["Write each score as a plain number, such as 2 or -1. For no answer, use --omitted or --missing."]
     if (numbers % 1 > 0).any():
         return ["Multiply partial scores until they are whole: 0, 0.25, 1 becomes 0, 1, 4."]
     if _are_two_digit(numbers):

@@ -22,12 +22,12 @@ from itemdif.reading.layout import (
     option_text,
     select,
 )
-from itemdif.reading.names import natural_order, pattern
+from itemdif.reading.names import natural_order, parallel_sets, pattern
 from itemdif.reading.rises import Answers
 from itemdif.reading.scales import no_trait_problems, reversal_problems, trait_problems
 from itemdif.reading.scoring import USUAL_TOP, Cells, Coding, Scored
 from itemdif.reading.sorting import parallel_problems, sort_out, sums_of_others
-from itemdif.reading.unscored import is_text, option_problems, sharing_labels, text_problem, tick_problems
+from itemdif.reading.unscored import is_text, key_problems, option_problems, sharing_labels, text_problem, tick_problems
 
 _MOST_ANSWERS = 200
 """A column with more different cells than this is an ID, a measurement or free text."""
@@ -91,6 +91,7 @@ class _Chooser:
 
     def run(self) -> None:
         free, named = self._free_columns()
+        self._settle_levels(free)
         self._assign_key(free, named)
         candidates = self._candidates(free, named)
         self._score_by_key(candidates)
@@ -130,6 +131,14 @@ class _Chooser:
             return free, [column.name for column in free]
         return free, [name for name in named if name in usable]
 
+    def _settle_levels(self, free: list[Column]) -> None:
+        """A level may hold a comma, which only the cells can tell. It is one level in every column."""
+        if isinstance(self.layout.levels, str):
+            few_valued = [column for column in free if column.variety <= _MOST_CODES]
+            cells = {text for column in few_valued for text in (*column.labels, *column.meanings.values())}
+            levels = entries(self.layout.levels, [text for text in cells if "," in text])
+            self.layout = self.layout.model_copy(update={"levels": tuple(levels)})
+
     def _assign_key(self, free: list[Column], named: list[str]) -> None:
         if not self.book.keys_in_order:
             return
@@ -163,11 +172,14 @@ class _Chooser:
         others += [cells.column for cells in texts]
         self.left_out |= {column.name: _contents(column) for column in others}
         lost = {column.name for column in others} if named else _named_like(others, candidates)
+        if not named:
+            lost |= _unscored_test(texts, candidates)
         unscored = [cells for cells in texts if cells.column.name in lost]
-        if not named and len(sharing_labels(texts)) > len(candidates):
-            unscored = [cells for cells in texts if cells in unscored or cells in sharing_labels(texts)]
         _stop_at(self._unscored_problems(unscored, lost, bool(named)))
-        _stop_at(self._size_problems(len(candidates), ""))
+        if not self.book.scales or len(candidates) >= MIN_ITEMS:
+            _stop_at(self._size_problems(len(candidates), ""))
+        if self.layout.levels is not None and not any(cells.ranks for cells in candidates):
+            raise _Stop(f"--levels: no item holds any of {listed(entries(self.layout.levels))}. Check their spelling.")
         _stop_at(tick_problems([cells for cells in candidates if cells.column.name not in self.book.keys]))
         return candidates
 
@@ -202,7 +214,7 @@ class _Chooser:
             yield (
                 f"An analysis needs at least {MIN_ITEMS} items, and {count} were found. The file needs a row for each "
                 "person and a column for each item. If it has a row for each answer, name its columns with "
-                "--long PERSON,ITEM,ANSWER. Letters need --key, and words --levels."
+                "--long PERSON,ITEM,ANSWER. Letters need --key, and words or other codes --levels."
                 + (f" Left out were:{others}" if others else "")
             )
 
@@ -218,7 +230,9 @@ class _Chooser:
         coding = Coding.of([cells for cells in columns if cells.column.name not in self.keyed])
         items = [self.keyed.get(c.column.name) or Scored.of(c, coding, self.layout.max_score) for c in columns]
         items = [item.reversed() if item.name in self.book.reverse else item for item in items]
-        return ItemSet(name, coding, Answers(items, self.group))
+        answers = Answers(items, self.group)
+        _stop_at(key_problems(answers, self.choice.choices, self.group))
+        return ItemSet(name, coding, answers)
 
     def _sorted_out(self, candidates: list[Cells]) -> ItemSet:
         """The one scale of a file whose items the user does not name."""
@@ -291,6 +305,18 @@ def _named_like(others: list[Column], candidates: list[Cells]) -> set[str]:
     # Many numbered columns of text may be the raw answers beside the scores, or the test itself.
     kinds |= {kind for kind, count in without.items() if kind and count >= MIN_ITEMS > len(candidates)}
     return {column.name for column in others if pattern(column.name) in kinds}
+
+
+def _unscored_test(texts: list[Cells], candidates: list[Cells]) -> set[str]:
+    """The columns of text that look like a test or a section of it, and whose questions have no scored column."""
+    options = {cells.column.name for cells in sharing_labels(texts)}
+    scored = {cells.column.name for cells in candidates}
+    for first, second in parallel_sets([cells.column.name for cells in (*texts, *candidates)]):
+        if scored & {*first, *second}:
+            options -= {*first, *second}
+    if len(options) > len(candidates):
+        return options
+    return set(filter(pattern, options))
 
 
 def _contents(column: Column) -> str:

@@ -118,6 +118,8 @@ def keys_by_name(keys: list[str], free: Sequence[Column], named: list[str], layo
 
     `named` are the items that options name. The order is that of --items, or else of the file.
     """
+    if len(keys) == 1:  # A key of single letters or digits is often typed with no commas.
+        keys = list(keys[0].replace(" ", ""))
     if layout.items is not None:
         choices = [named]
     else:
@@ -125,10 +127,8 @@ def keys_by_name(keys: list[str], free: Sequence[Column], named: list[str], layo
         commonest = [form for form, _ in Counter(filter(None, map(pattern, like))).most_common(1)]
         choices = [like, [name for name in like if pattern(name) in commonest], named]
     for names in choices:
-        # A key of single letters or digits is often typed with no commas.
-        each = list(keys[0].replace(" ", "")) if len(keys) == 1 and len(names) > 1 else keys
-        if len(each) == len(names):
-            return dict(zip(names, each, strict=True))
+        if len(keys) == len(names):
+            return dict(zip(names, keys, strict=True))
     found = ",".join(as_ranges(choices[0], [column.name for column in free])) or "none"
     return (
         f"--key has {len(keys)} answers for {len(choices[0])} columns of options ({found}). Give one answer for each, "

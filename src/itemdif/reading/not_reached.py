@@ -10,6 +10,8 @@ from itemdif.data import MISSING, Array, Responses
 _SHORTEST_RUN = 3
 _FEWEST_EARLIER = 5
 """Ability is judged from at least this many earlier answers."""
+_WHOLE_TEST = 0.8
+"""Those who were given less of the test had a booklet or an adaptive test, whose order the file does not show."""
 _LEAST_EXCESS = 0.08
 """The share of a group by which its runs of zeros must pass the expected ones."""
 _SURE_Z = 4.0
@@ -60,11 +62,11 @@ def not_reached(responses: Responses) -> list[NotReached]:
 
 
 class _Ending:
-    """The last items, among the people who were given all of them and enough earlier ones."""
+    """The last items, among the people who were given all of them and nearly all earlier ones."""
 
     def __init__(self, responses: Responses, length: int) -> None:
         earlier, last = responses.scores[:, :-length], responses.scores[:, -length:]
-        people = (last != MISSING).all(axis=1) & ((earlier != MISSING).sum(axis=1) >= _FEWEST_EARLIER)
+        people = (last != MISSING).all(axis=1) & ((earlier != MISSING).mean(axis=1) >= _WHOLE_TEST)
         self.group, self.zero = responses.group[people], last[people] == 0
         self.run = self.zero.all(axis=1)
         self.ability = _ability(earlier[people], self.group)

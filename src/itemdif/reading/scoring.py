@@ -19,6 +19,9 @@ EMPTY = "empty"
 USUAL_TOP = 5
 """Codes from 6 to 9 are the customary ones for missing answers. They are scores only on a scale that leads to them."""
 
+_NO_ANSWER_CODES = frozenset({6, 7, 8, 9, 66, 77, 88, 96, 97, 98, 99})
+_MOST_MARKS = 100
+
 _RATING_CODES = 4
 """Items that share this many codes in a row are on a rating scale. Fewer may be partial credit."""
 
@@ -43,7 +46,7 @@ class Cells:
         omitted = _among(column, value, entries(layout.omitted))
         missing = _among(column, value, entries(layout.missing))
         blank = np.array([is_blank(text) for text in labels])
-        rank, ranks = _ranks(column, value, entries(layout.levels, labels))
+        rank, ranks = _ranks(column, value, entries(layout.levels))
         if ranks:
             value, blank = rank, blank & np.isnan(rank)
         absent = ~omitted & (missing | blank)
@@ -187,12 +190,11 @@ def _marks(cells: Cells, coding: Coding, max_score: int | None) -> list[float]:
     if full_marks := cells.column.full_marks:
         marks = sorted({0.0, full_marks, *(value for value in cells.values if 0 <= value <= full_marks)})
         return marks if len(marks) <= MAX_SCORE + 1 else []
-    used = sorted(value for value in cells.values if 0 < value <= (max_score or MAX_SCORE))
-    if coding != Coding() or 0 not in cells.values or not used or used[0] == 1 or USUAL_TOP < used[0] < MAX_SCORE:
+    used = sorted(value for value in cells.values if 0 < value <= (max_score or _MOST_MARKS))
+    if coding != Coding() or 0 not in cells.values or not used or used[0] == 1 or used[0] in _NO_ANSWER_CODES:
         return []
     marks = [0.0]
     while (following := used[0] * len(marks)) in used:
         marks.append(following)
-    # What is left over may be a code for no answer, but a low number shows that these are not the steps.
-    unexplained = [value for value in used if value not in marks and value <= USUAL_TOP]
-    return [] if unexplained or len(marks) > MAX_SCORE + 1 else marks
+    is_explained = all(value in marks or value in _NO_ANSWER_CODES for value in used)
+    return marks if is_explained and len(marks) <= MAX_SCORE + 1 else []

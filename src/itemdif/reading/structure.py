@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from itemdif.data import MISSING, Array
-from itemdif.reading.layout import MIN_ITEMS
+from itemdif.reading.layout import MIN_GROUP_SIZE, MIN_ITEMS
 
 _NOISE_MARGIN = 2.0
 """How far an eigenvalue of the z values must pass the largest that chance gives. It is about four of its SDs."""
@@ -76,6 +76,11 @@ class Correlations:
         """The first eigenvalue."""
         return float(self._eigen[0][0])
 
+    @property
+    def closeness(self) -> float:
+        """The mean size of a correlation."""
+        return float((np.abs(self.r) * self.people).sum() / max(self.people.sum(), 1))
+
     @cached_property
     def noise(self) -> float:
         """The eigenvalue that unrelated items do not reach: the edge of Marchenko and Pastur's law, and a margin."""
@@ -85,6 +90,8 @@ class Correlations:
 
     @property
     def n_factors(self) -> int:
+        if self.people.max() < 2 * MIN_GROUP_SIZE:
+            return 0
         return int((self._eigen[0] > self.noise).sum())
 
     def loadings(self, n_factors: int) -> Array:
@@ -147,7 +154,7 @@ def separate_traits(correlations: Correlations) -> list[Array]:
     for n_factors in range(min(correlations.n_factors, _MOST_TRAITS), 1, -1):
         factor = np.abs(_varimax(correlations.loadings(n_factors))).argmax(axis=1)
         sets = [np.flatnonzero(factor == at) for at in range(n_factors)]
-        if min(map(len, sets)) >= MIN_ITEMS:
+        if all(len(items) >= MIN_ITEMS and correlations.among(items).closeness > _NO_TRAIT for items in sets):
             sets = _merged(correlations, sets)
             return sorted(sets, key=min) if are_separate(correlations, sets) else []
     return []
@@ -167,7 +174,7 @@ def are_separate(correlations: Correlations, sets: list[Array]) -> bool:
     np.fill_diagonal(people, 0)
     if not people.any():
         return False
-    within = [np.average(np.abs(own.r), weights=own.people + 1e-9) for own in map(correlations.among, sets)]
+    within = [correlations.among(items).closeness for items in sets]
     is_loose = np.average(within, weights=list(map(len, sets))) < _LOOSE
     return bool(np.average(between, weights=people) < (_SEPARATE_IF_LOOSE if is_loose else _SEPARATE))
 
@@ -215,13 +222,18 @@ def is_tailored(scores: Array, group: Array) -> bool:
     given[given.sum(axis=1) < 2] = False
     if given.sum() > 0.8 * given.any(axis=1).sum() * given.any(axis=0).sum() or not given.any():
         return False
-    took, values = given.astype(np.float32), np.where(given, scores / np.maximum(scores.max(axis=0), 1), 0)
+    took = given.astype(np.float32)
+    values = took * scores / np.maximum(scores.max(axis=0), 1)
     lengths = np.maximum(took.sum(axis=1), 1)
-    normal = np.diag(took.sum(axis=0)) - (took / lengths[:, None]).T @ took
-    own_mean = values.sum(axis=1) / lengths
-    easiness = np.linalg.lstsq(normal.astype(float), values.sum(axis=0) - own_mean @ took, rcond=1e-5)[0]
+    own_mean, item_totals = values.sum(axis=1) / lengths, values.sum(axis=0)
+    shares = np.divide(took, lengths[:, None], out=values)
+    # The ridge fixes the origin of each linked set of items.
+    normal = np.diag(took.sum(axis=0) * 1.0001 + 0.01) - shares.T @ took
+    easiness = np.linalg.solve(normal, item_totals - own_mean @ took)
     tested = given.any(axis=1)
-    ability = _within((own_mean - took @ easiness / lengths)[tested], group[tested])
+    ability = _within((own_mean - shares @ easiness)[tested], group[tested])
+    everyone = np.zeros(len(took), np.float32)
+    everyone[tested] = ability
     takers = took.sum(axis=0)
-    between = ((ability @ took[tested]) ** 2 / np.maximum(takers, 1)).sum() - (takers > 0).sum() * ability.var()
+    between = ((everyone @ took) ** 2 / np.maximum(takers, 1)).sum() - (takers > 0).sum() * ability.var()
     return bool(between / takers.sum() > _TAILORED**2 * ability.var())

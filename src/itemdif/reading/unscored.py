@@ -1,12 +1,13 @@
 """Stops at answers that are not scores yet: letters, words, numbered options, and ticks beside empty cells."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from itemdif.data import MISSING, Array
 from itemdif.reading.cells import key_of, listed, whole
+from itemdif.reading.keys import Choices
 from itemdif.reading.layout import MAX_SCORE, MIN_ITEMS, Layout, as_ranges, option_text
 from itemdif.reading.rises import Answers, sample_rows
 from itemdif.reading.scoring import EMPTY, Cells
@@ -18,6 +19,8 @@ _KEY_GAIN = 1.25
 """Options fit a key this many times better than they fit their numbers. True scores lose by being cut in two."""
 _INNER_KEYS = 0.2
 """The least share of keys that are neither an item's lowest code nor its highest. No score peaks in its middle."""
+_WRONG_KEYS = 0.25
+"""Poor items may have a better option than their key, but not this share of a test's items."""
 _KEY_ROUNDS = 4
 
 
@@ -97,6 +100,29 @@ def option_problems(answers: Answers, group: Array, layout: Layout) -> list[str]
         f'The answers in {len(items)} columns, such as "{items[0].name}", act as the options of multiple-choice items: '
         f"one of each goes with doing well, whatever its place.\n    To score them, {KEY_ADVICE}"
         "\n    If they are scores after all, list them in --levels, as in --levels 1,2,3,4"
+    ]
+
+
+def key_problems(answers: Answers, choices: Mapping[str, Choices], group: Array) -> list[str]:
+    """The problem of a key that is another form's or out of step with the items. One wrong key is only a warning."""
+    positions = [at for at, item in enumerate(answers.items) if item.key is not None]
+    if len(positions) < MIN_ITEMS or answers.is_tailored:
+        return []
+    names, rows = [answers.items[at].name for at in positions], sample_rows(len(group))
+    chosen = np.array([choices[name].chosen[rows] for name in names], np.float32).T
+    best, as_options = _best_key(np.where(chosen == MISSING, np.nan, chosen), answers.group)
+    others = [
+        name
+        for name, option in zip(names, best, strict=True)
+        if not np.isnan(option) and choices[name].options[int(option)] not in choices[name].right
+    ]
+    as_keyed = answers.correlations.among(np.array(positions))
+    fits_better = as_options.strength > _KEY_GAIN * max(as_keyed.strength, as_options.noise)
+    if not fits_better or len(others) < max(MIN_ITEMS, _WRONG_KEYS * len(names)):
+        return []
+    return [
+        f"--key does not fit the answers: in {listed(others, 5)}, those who do well choose another option. Check that "
+        "it is the key of this form, and that its order is that of the columns. A key file goes by the items' names."
     ]
 
 

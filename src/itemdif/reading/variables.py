@@ -8,7 +8,7 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.errors import InputError
-from itemdif.reading.cells import Column, Table, is_blank, key_of, numbers_of, position_of, text_of
+from itemdif.reading.cells import Column, Table, is_blank, key_of, listed, numbers_of, position_of, text_of
 from itemdif.reading.groups import NONE, Labels, labels_of, merged_notes
 from itemdif.reading.layout import MAX_GROUPS, MIN_GROUP_SIZE, Layout, entries, no_such, option_text
 
@@ -228,6 +228,8 @@ def _choose_references(variables: list[Variable], layout: Layout, problems: list
 def _crossed(parts: list[Variable]) -> Variable:
     """The groups that several variables form together. Someone who lacks a group in any of them has none."""
     known = np.logical_and.reduce([part.labels.codes != NONE for part in parts])
+    if not known.any():
+        raise InputError(f"--cross: nobody has a value in all of {listed(part.name for part in parts)}.")
     together = np.column_stack([part.labels.codes[known] for part in parts])
     cells, position = np.unique(together, return_inverse=True, axis=0)
     codes = np.full(len(known), NONE, np.intp)
@@ -260,15 +262,17 @@ def _covariate(table: Table, column: Column, layout: Layout, problems: list[str]
             "number. Write it as one, with no thousands mark. If the column holds labels, give it to --group. "
             "If the cell means that the value is not known, name it in --missing."
         )
-    if len(np.unique(values[given])) < 2:
-        raise InputError(f'--covariate: column "{column.name}" holds fewer than two different numbers.')
+    if not given.any() or len((bins := quantile_bins(values)).names) < 2:
+        raise InputError(
+            f'--covariate: column "{column.name}" does not divide the people into a lower and a higher '
+            f"{MIN_GROUP_SIZE} or more. Choose a column of numbers on which they differ."
+        )
     if codes := _no_value_codes([text_of(value) for value in np.unique(values[given])]):
         problems.append(
             f'--covariate: column "{column.name}" holds {codes[0]} {table.where(values == float(codes[0]), column)}, '
             f"far from its other values.\n    If it means that the value is not known, add "
             + option_text("--missing", [*entries(layout.missing), *codes])
         )
-    bins = quantile_bins(values)
     note = f'"{column.name}" is cut into {len(bins.names)} bins, as equal in size as its values allow.'
     return Variable(column.name, bins, values, notes=[note])
 
