@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import pytest
 import yaml
 
 from itemdif.cli import main
+from itemdif.detect.rule import Rule
+from itemdif.detectors import built_in_detectors
 from itemdif.errors import ConfigError
 from itemdif.study.load import load_study
 from itemdif.study.project import BUNDLED
@@ -55,6 +59,8 @@ def write(tmp_path):
         ("gmh:", "gmh:\n  again: {detectors: {gmh: }}", "2 detectors are named gmh"),
         ("gmh:", "gmh:\ndecisions: {rmsd: {}}", "decisions.rmsd: no suite has this detector"),
         ("gmh:", "gmh:\nreport: {x: size}", "report.x: "),
+        ("gmh:", "gmh:\ndecisions: {gmh: {a: {by_group: true}}}", "decisions.gmh.a: the rule matches none of the"),
+        ("gmh:", "gmh:\nreport: {layout: multigroup}", "report.layout: no built-in report is named 'multigroup'. Did"),
         ("replications: 4", "format: 2", "has format 2, and this release reads up to 1"),
     ],
 )
@@ -153,3 +159,32 @@ def test_a_file_that_an_option_names_is_part_of_the_suites_key(write, tmp_path):
         keys.add(load_study(path).suites["main"].key)
 
     assert len(keys) == 2
+
+
+def test_numbers_are_read_as_yaml_1_2_reads_them(tmp_path):
+    expected = {"1e-3": 0.001, "-.5": -0.5, "+2E2": 200.0, "3.": 3.0, "1_000": 1000, "0x1F": 31, "0": 0, "~": None}
+    expected |= {text: text for text in ("1:2", "1:2.5", "040", "08", "no", "2024-01-01", "1.2.3", "e3", ".", "=")}
+    (tmp_path / "design.py").write_text("def draw(condition, rng): ...\n")
+    values = "".join(f"\n  - {text}" for text in expected)
+    text = (
+        f"design: design.py:draw\ngrids: {{main: }}\nsuites: {{s: {{detectors: {{gmh: }}}}}}\nfixed:\n  values:{values}"
+    )
+    (tmp_path / "study.yaml").write_text(text)
+
+    (cell,) = load_study(tmp_path / "study.yaml").cells
+
+    assert list(map(repr, cell.condition["values"])) == list(map(repr, expected.values()))
+
+
+@pytest.mark.parametrize("record", built_in_detectors(), ids=lambda record: record.name)
+def test_a_study_takes_each_methods_label_and_default_rule_from_its_record(write, record):
+    method = load_study(write("gmh:", f"{record.name}:", more="alpha: 0.01\n")).methods[record.name]
+
+    assert method.label == record.label
+    assert method.rules == ({} if record.estimator else {"default": replace(record.rule, alpha=0.01)})
+
+
+def test_a_rule_that_names_no_test_reads_the_rows_that_the_method_has(write):
+    study = load_study(write("gmh:", "mh:", more="decisions: {mh: {fdr: {adjust: bh, min_effect: 1}}}"))
+
+    assert study.methods["mh"].rules == {"fdr": Rule("uniform", by_group=True, adjust="bh", min_effect=1)}

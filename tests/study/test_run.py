@@ -1,3 +1,4 @@
+import json
 import pickle
 import subprocess
 import sys
@@ -7,10 +8,12 @@ import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_array_equal
 
+from itemdif import InputError, load_results
+from itemdif.study.built_in import built_in
 from itemdif.study.load import load_study
 from itemdif.study.project import BUNDLED
 from itemdif.study.results.rows import read_rows, write_rows
-from itemdif.study.run import run_study_here
+from itemdif.study.run import run_job, run_study_here
 
 STUDY = """
 replications: 3
@@ -84,3 +87,76 @@ def test_a_simulation_job_imports_nothing_heavy(name, tmp_path):
     assert (tmp_path / job.path).exists(), done.stderr
     heavy = {"pandas", "pydantic", "scipy.stats", "matplotlib", "xgboost", "snakemake"}
     assert not heavy & set(done.stdout.decode().split())
+
+
+EDITED = """
+from pathlib import Path
+import numpy as np
+from itemdif.detect.result import DetectorResult
+from early import EARLY
+
+def mine(analysis, norms: Path):
+    from tools.late import LATE
+    value = EARLY + LATE + float(norms.read_text())
+    return DetectorResult.from_chi2("any", np.full(analysis.responses.n_items, value), df=1)
+"""
+
+
+@pytest.fixture
+def planned_job(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tools").mkdir()
+    study = STUDY.replace("{mh: }", "{mine: {use: 'mine.py:mine', norms: norms.txt}}")
+    files = {
+        "study.yaml": study,
+        "mine.py": EDITED,
+        "early.py": "EARLY = 1",
+        "tools/late.py": "LATE = 2",
+        "norms.txt": "4",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    return next(load_study("study.yaml").jobs())
+
+
+def test_a_job_runs_the_helper_modules_that_are_in_its_key_whatever_is_edited_since(planned_job, tmp_path):
+    (tmp_path / "early.py").write_text("EARLY = 100")
+    (tmp_path / "tools" / "late.py").write_text("LATE = 200")
+    code = "import pickle, sys, itemdif.study.run as r; r.run_job(pickle.load(sys.stdin.buffer))"
+
+    subprocess.run([sys.executable, "-c", code], input=pickle.dumps(planned_job), check=True)
+
+    assert set(read_rows([planned_job.path])["statistic"]) == {7}
+
+
+def test_a_job_keeps_no_rows_from_a_data_file_that_is_not_the_one_in_its_key(planned_job, tmp_path):
+    (tmp_path / "norms.txt").write_text("400")
+
+    with pytest.raises(InputError, match=r"norms.txt changed during the run"):
+        run_job(planned_job)
+    assert not planned_job.path.exists()
+
+
+def test_items_that_a_group_was_not_given_fail_under_no_method(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    design = """
+import numpy as np
+from itemdif.data import Responses, Truth
+
+def draw(condition, rng):
+    group = np.repeat([0, 1, 2], 300)
+    scores = (rng.logistic(size=(900, 12)) < rng.normal(size=(900, 1))).astype(np.int8)
+    scores[group == 0, 0] = scores[group == 1, 1] = scores[group > 0, 2] = -1
+    return Responses(scores, group, tuple("abcdefghijkl"), tuple("RFG")), Truth(np.zeros((3, 12)), np.zeros((3, 12)))
+"""
+    suite = {"analysis": {"anchors": "none", "model": "2pl"}, "detectors": dict.fromkeys(built_in("detector"))}
+    given = {"replications": 1, "design": "gaps.py:draw", "grids": {"main": None}, "suites": {"all": suite}}
+    (tmp_path / "gaps.py").write_text(design)
+    (tmp_path / "study.yaml").write_text(json.dumps(given))
+    plan = load_study("study.yaml")
+    run_study_here(plan)
+
+    results = load_results(plan.folder)
+
+    assert set(results.rows.query("status == 'not administered'")["method"]) == set(built_in("detector"))
+    assert results.failures.empty and not results.rates["failed_items"].any()

@@ -1,3 +1,4 @@
+import shutil
 from contextlib import chdir
 from pathlib import Path
 
@@ -7,11 +8,16 @@ import pytest
 import yaml
 from scipy import stats
 
-from itemdif.errors import ConfigError
+from itemdif.designs.mdif import mdif
+from itemdif.detect.analysis import Analysis
+from itemdif.errors import ConfigError, InputError
 from itemdif.magnitude.features import FEATURES
-from itemdif.magnitude.store import Model
+from itemdif.magnitude.general import general_magnitudes, predict
+from itemdif.magnitude.paper import paper_magnitudes
+from itemdif.magnitude.store import Model, load_model
 from itemdif.study.load import load_study
 from itemdif.study.run import run_study_here
+from itemdif.study.scheduling.targets import flags
 from itemdif.study.training import steps as training
 
 GRID = {"crossed": {"sample_size": [200, 600], "pattern": ["balanced", "unbalanced"]}}
@@ -103,6 +109,7 @@ def test_the_study_on_the_card_rebuilds_the_model_in_any_order_of_levels_and_blo
         ({"magnitude": MAGNITUDE | {"training": ["trian"]}}, "magnitude.training: there is no grid 'trian'"),
         ({"magnitude": MAGNITUDE | {"calibration": ["train"]}}, "magnitude.calibration: train is a training grid"),
         ({"grids": {"train": GRID, "held_out": GRID | {"stream": "train"}}}, "grids.held_out.stream"),
+        ({"magnitude": {"kind": "general", "calibration": ["held_out"]}}, "neither train nor calibrate"),
         ({"magnitude": MAGNITUDE | {"xgboost": {"depth": 3}}}, "depth"),
         ({"magnitude": MAGNITUDE | {"crossed": {"depth": [3]}}}, "no setting 'depth'"),
         ({"magnitude": MAGNITUDE | {"crossed": {"subsample": [0.5, 2]}}}, "subsample cannot be 2"),
@@ -111,3 +118,69 @@ def test_the_study_on_the_card_rebuilds_the_model_in_any_order_of_levels_and_blo
 def test_a_bad_magnitude_section_is_refused_with_its_key(tmp_path, change, message):
     with pytest.raises(ConfigError, match=message):
         study_in(tmp_path, STUDY | change)
+
+
+def test_only_what_the_trees_depend_on_trains_them_again(tmp_path):
+    def training_flag(**change):
+        return flags(study_in(tmp_path, STUDY | change))["training"]
+
+    assert training_flag() == training_flag(title="New", grids=STUDY["grids"] | {"unseen": None})
+    assert training_flag() != training_flag(magnitude=MAGNITUDE | {"rounds": 16})
+    assert training_flag() != training_flag(replications=13)
+
+
+OWN_FEATURES = """
+import numpy as np
+from my_gap import gap
+
+def features(analysis, power=1):
+    items = np.flatnonzero(analysis.undeclared)[::-1]
+    return {"item": items, "group": np.ones_like(items), "raw_gap": gap(analysis.responses)[items] ** power}
+"""
+GAP = """
+import numpy as np
+
+def gap(responses):
+    right = [np.clip(responses.scores[responses.group == g].mean(axis=0), 0.01, 0.99) for g in (0, 1)]
+    gap = np.log(right[0] / (1 - right[0]) * (1 - right[1]) / right[1])
+    return gap - np.median(gap)
+"""
+
+
+@pytest.mark.parametrize(("kind", "magnitudes"), [("paper", paper_magnitudes), ("general", general_magnitudes)])
+def test_a_users_own_features_reach_training_and_travel_with_the_model(tmp_path, monkeypatch, kind, magnitudes):
+    monkeypatch.chdir(tmp_path)
+    Path("own.py").write_text(OWN_FEATURES)
+    Path("my_gap.py").write_text(GAP)
+    suites = {"items": {"features": {"use": "own.py:features", "power": 3}}}
+    magnitude = {"kind": kind, "calibration": ["held_out"], "rounds": 10}
+    grids = STUDY["grids"] | {"unseen": None}
+    study = study_in(tmp_path, STUDY | {"replications": 4, "grids": grids, "suites": suites, "magnitude": magnitude})
+    for step in (run_study_here, training.train, training.score):
+        step(study)
+    for path in tmp_path.glob("*.py"):
+        path.unlink()
+
+    model = load_model(study.folder)
+
+    assert model.kind == kind
+    for features in model.card["boosters"].values():
+        assert features[-1] == "raw_gap" and not {"b_shift", "has_dif", "cell", "replication"} & set(features)
+    assert pd.read_csv(study.folder / "importance.csv").set_index("feature").loc["raw_gap", "gain_share"] > 0
+    cell = study.grids["held_out"][-1]
+    rows = {name: column[:10] for name, column in study.read(cell, "items").items()}
+    responses, _ = mdif(cell.condition, np.random.default_rng(np.random.SeedSequence([cell.seed, 1]).spawn(2)[0]))
+    found = magnitudes(Analysis(responses), model)
+    if kind == "paper":
+        assert found.estimate[0, rows["item"]] == pytest.approx(model.predict("full", rows))
+    else:
+        assert found[0].estimate[0, rows["item"]] == pytest.approx(predict(model, rows).estimate)
+
+
+def test_a_folder_without_a_whole_model_is_refused(results, tmp_path):
+    with pytest.raises(InputError, match="holds no trained model"):
+        load_model(tmp_path)
+    copy = shutil.copytree(results / "release", tmp_path / "copy")
+    (copy / "full.ubj").unlink()
+    with pytest.raises(InputError, match="is damaged"):
+        load_model(copy)

@@ -36,9 +36,13 @@ def test_init_overwrites_nothing(tmp_path, capsys):
 def test_plain_snakemake_runs_lints_and_reports_in_a_project(finished):
     finished.run("init", ".")
     (finished.path / "config" / "config.yaml").write_text("studies: [tiny.yaml]")
-    (finished.results / "rates.csv").unlink()
+    (finished.results / "failures.csv").unlink()
+    (finished.results / "figures" / "mine.png").write_text("mine")
+    raw = finished.raw()
 
     finished.run("--cores", "all", module="snakemake")
+    assert (finished.results / "failures.csv").exists() and (finished.results / "figures" / "mine.png").exists()
+    assert finished.raw() == raw
     finished.run("--lint", module="snakemake")
     finished.run("--report", "provenance.html", module="snakemake")
 

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import time
 
 import psutil
@@ -77,3 +79,31 @@ def test_a_failed_job_is_named_and_no_old_table_passes_for_new(finished, unbroke
     for pattern in ("*.csv", "*.html", "tables/*", "figures/*"):
         assert not list(finished.results.glob(pattern))
     assert (finished.results / "outdated" / "rates.csv").read_text().splitlines() == unbroken.rates()
+
+
+def test_a_raw_file_that_was_cut_short_is_named_and_made_again(finished, unbroken):
+    path, *others = finished.raw()
+    before = finished.raw()
+    path.write_bytes(path.read_bytes()[:500])
+
+    output = finished.run("run", "tiny.yaml", "--", "results/tiny/rates.csv")
+
+    assert f"{path.relative_to(finished.path)} is cut short" in output
+    assert path.read_bytes() == (unbroken.path / path.relative_to(finished.path)).read_bytes()
+    assert all(finished.raw()[other] == before[other] for other in others)
+    assert finished.rates() == unbroken.rates()
+
+
+def test_a_step_that_meets_a_damaged_raw_file_removes_it_for_the_next_run(finished):
+    path, *others = finished.raw()
+    data = path.read_bytes()
+    path.write_bytes(data[:600] + bytes(400) + data[1000:])
+    code = (
+        "from itemdif.study.scheduling.steps import run_step; from itemdif.study.summaries.summarize import summarize"
+    )
+    code += "; run_step(summarize, 'results/tiny/study.json', 'step.log')"
+
+    assert subprocess.run([sys.executable, "-c", code], cwd=finished.path).returncode == 1
+
+    assert f"{path.name} is damaged" in (finished.path / "step.log").read_text().splitlines()[-1]
+    assert list(finished.raw()) == others

@@ -25,10 +25,14 @@ def test_the_numbers_are_the_same_for_any_cores_block_size_and_order(fresh, unbr
     assert sorted(fresh.rates()) == sorted(unbroken.rates())
 
 
-def test_a_new_level_runs_only_its_cells(finished, unbroken):
+def test_a_new_level_and_a_new_suite_run_only_their_own_jobs(finished, unbroken):
     finished.edit("[0, 0.8]", "[0.4, 0, 0.8]")
+    finished.edit("suites:", "suites:\n  more: {detectors: {mh: }}")
+    before = finished.raw()
 
-    assert finished.summarize() == ["1-2", "3-3"]
+    # One cell of the old suite and three of the new, each in two blocks.
+    assert finished.summarize() == ["1-2"] * 4 + ["3-3"] * 4
+    assert before.items() < finished.raw().items()
     assert set(finished.rates()) > set(unbroken.rates())
 
 
@@ -52,32 +56,18 @@ def test_a_new_alpha_or_cutoff_runs_no_simulation_and_going_back_restores_the_ta
     assert finished.rates() == unbroken.rates()
 
 
-def test_a_new_suite_leaves_the_others_alone(finished, unbroken):
-    finished.edit("suites:", "suites:\n  more: {detectors: {mh: }}")
-
-    assert finished.summarize() == ["1-2", "1-2", "3-3", "3-3"]
-    assert len(finished.raw()) == 8
-    assert set(finished.rates()) > set(unbroken.rates())
-
-
-def test_an_edit_to_a_users_detector_leaves_no_stale_number(finished):
-    assert mean_rate(finished, "mine") == 0
-    finished.edit("1.0", "9.0", file="mine.py")
-
-    finished.summarize()
-
-    assert mean_rate(finished, "mine") == 1
-
-
-def test_an_edit_to_our_detector_leaves_no_stale_number(finished):
+def test_an_edit_to_our_detector_or_a_users_is_named_and_leaves_no_stale_number(finished):
     finished.run("init", ".")
     shutil.copytree(PACKAGE, finished.path / "src" / "itemdif")
     finished.env["PYTHONPATH"] = str(finished.path / "src")
+    finished.edit("def mine(analysis):", "def mine(analysis):  # A remark.", file="mine.py")
     assert "Nothing to be done" in finished.run("run", "tiny.yaml", "--dry-run", "--", "--quiet", "host")
-    assert mean_rate(finished, "gmh") < 1
+    assert mean_rate(finished, "gmh") < 1 and mean_rate(finished, "mine") == 0
 
     with open(finished.path / "src/itemdif/detect/methods/gmh.py", "a") as file:
         file.write((finished.path / "mine.py").read_text().replace("mine", "gmh").replace("1.0", "9.0"))
-    finished.summarize()
+    finished.edit("1.0", "9.0", file="mine.py")
+    output = finished.run("run", "tiny.yaml", "--", "results/tiny/rates.csv")
 
-    assert mean_rate(finished, "gmh") == 1
+    assert "itemdif/detect/methods/gmh.py, mine.py changed" in output.partition("Building DAG")[0]
+    assert mean_rate(finished, "gmh") == mean_rate(finished, "mine") == 1

@@ -83,6 +83,9 @@ class MagnitudeSettings(BaseModel):
                     yield f"magnitude.{key}: there is no grid {grid!r}. The grids are {', '.join(features)}."
                 elif not features[grid]:
                     yield f"magnitude.{key}: grid {grid} runs no suite with `features: {self.kind}`. Add one."
+        unseen = [grid for grid in features if features[grid] and grid not in self.training + self.calibration]
+        if self.kind == "general" and not unseen:
+            yield "magnitude: the kind general is scored on grids that neither train nor calibrate it. Add one."
         trained_on = {streams.get(grid) for grid in self.training}
         for grid, functions in features.items():
             if len(functions) > 1:

@@ -1,0 +1,226 @@
+"""A results folder over several runs. `run` takes the workflow's steps in this process."""
+
+import shutil
+import socket
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import itemdif
+from itemdif.cli import main
+from itemdif.errors import InputError
+from itemdif.report import figures
+from itemdif.report.study import write_report
+from itemdif.study.load import load_study
+from itemdif.study.results.lock import holding
+from itemdif.study.run import run_job
+from itemdif.study.scheduling import targets
+from itemdif.study.scheduling.changes import what_changed
+from itemdif.study.scheduling.start import end_run, start_run
+from itemdif.study.summaries.summarize import summarize
+
+STUDY = """
+replications: 3
+block_size: 2
+fixed: {items: timss2019_items.csv, groups: timss2019_groups.csv, n_groups: 2, dif_items: 6}
+grids: {main: {crossed: {dif_size: [0, 0.8], focal: [Iran]}}}
+suites: {main: {analysis: {anchors: none}, detectors: {gmh: , mine: "mine.py:mine"}}}
+alpha: 0.05
+"""
+DETECTOR = """
+import numpy as np
+from itemdif.detect.result import DetectorResult
+from my_helper import CHI2
+
+def mine(analysis):
+    chi2 = np.full(analysis.responses.n_items, CHI2)
+    chi2[0] = np.nan
+    return DetectorResult.from_chi2("any", chi2, df=1, failure="no luck")
+"""
+REPORT = """
+from itemdif.report.study.standard import add_detectors
+
+def report(document, results):
+    power = results.rates.query("measure == 'power' and dif_size > 0.5")
+    document.frame("my power", "Mine", power.set_index("method")[["mean"]])
+    with document.figure("mine", "A figure") as figure:
+        figure.subplots().hist(results.rows["p_value"].dropna())
+    add_detectors(document, results.study)
+"""
+FOLDER = Path("results/tiny")
+
+
+def edit(file, old, new):
+    assert old in Path(file).read_text()
+    Path(file).write_text(Path(file).read_text().replace(old, new))
+
+
+def run(stop_after=None):
+    plan = load_study("tiny.yaml")
+    start_run([plan])
+    try:
+        for flag in targets.flags(plan).values():
+            flag.parent.mkdir(exist_ok=True)
+            flag.touch()
+        plan.save()
+        for job in [job for job in plan.jobs() if not job.path.exists()][:stop_after]:
+            run_job(job)
+        if stop_after is None:
+            summarize(plan)
+            write_report(plan)
+    finally:
+        end_run()
+    return plan
+
+
+@pytest.fixture(autouse=True)
+def finished(tmp_path, monkeypatch):
+    def save(figure, stem):
+        stem.with_suffix(".png").write_text(
+            f"drawn from {Path('tiny.yaml').exists() and Path('tiny.yaml').read_text()}"
+        )
+        return b""
+
+    monkeypatch.setattr(figures, "save", save)
+    monkeypatch.chdir(tmp_path)
+    for name, text in {"tiny.yaml": STUDY, "mine.py": DETECTOR, "my_helper.py": "CHI2 = 1.0\n"}.items():
+        Path(name).write_text(text)
+    return run()
+
+
+def test_a_folder_opens_and_reports_without_its_study_file_or_plug_ins(tmp_path):
+    rates = (FOLDER / "rates.csv").read_bytes()
+    alone = Path(shutil.move(FOLDER, "alone"))
+    for path in [*Path().glob("*.*"), *alone.glob("*.csv"), alone / "report.html"]:
+        path.unlink()
+
+    results = itemdif.load_results(alone)
+    assert main(["report", "alone"]) == 0
+
+    assert (alone / "rates.csv").read_bytes() == rates and (alone / "report.html").exists()
+    assert list(results.rows.columns[:4]) == ["dif_size", "focal", "replication", "method"]
+    gmh = results.rows.query("method == 'gmh' and dif_size == 0.8 and has_dif")
+    power = results.rates.query("method == 'gmh' and measure == 'power'")["mean"].item()
+    assert len(gmh) == 3 * 6 and (gmh["p_value"] <= 0.05).mean() == pytest.approx(power)
+    assert results.versions == (itemdif.__version__,) and itemdif.__version__ in repr(results)
+
+
+def test_rows_are_of_one_version_of_a_method_whatever_raw_holds():
+    def statistics(folder):
+        return set(itemdif.load_results(folder).rows.query("method == 'mine'")["statistic"].dropna())
+
+    edit("my_helper.py", "1.0", "9.0")
+    run(stop_after=2)
+    with pytest.raises(InputError, match=r"lacks 2 of its 4 raw files.*results/tiny/outdated"):
+        itemdif.load_results(FOLDER)
+    edit("my_helper.py", "9.0", "7.0")
+    run(stop_after=1)
+    assert statistics(FOLDER / "outdated") == {1.0}
+
+    run()
+    assert statistics(FOLDER) == {7.0}
+
+
+def test_a_run_names_the_code_that_makes_it_simulate_again():
+    edit("my_helper.py", "1.0", "1.0  # A remark.")
+    edit("mine.py", "def mine(analysis):", 'def mine(analysis):\n    """Words."""')
+    plan = load_study("tiny.yaml")
+    assert not plan.missing_files() and not targets.forced(plan)
+    edit("tiny.yaml", "[0, 0.8]", "[0, 0.4, 0.8]")
+    assert what_changed(load_study("tiny.yaml")) == ""
+
+    edit("my_helper.py", "1.0", "2.0")
+
+    assert what_changed(load_study("tiny.yaml")).startswith("tiny: my_helper.py changed since the last run. So 6 of 6")
+
+
+def test_a_users_files_survive_any_number_of_reruns():
+    own = [FOLDER / name for name in ("figures/mine.png", "tables/mine.csv", "notes.csv", "outdated/figures/old.png")]
+    for path in own:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("mine")
+    (FOLDER / "figures" / "figure_type1.png").write_text("touched up")
+
+    for old, new in (("0.05", "0.1"), ("0.1", "0.2"), ("0.2", "0.3")):
+        edit("tiny.yaml", f"alpha: {old}", f"alpha: {new}")
+        run()
+
+    assert [path.read_text() for path in own] == ["mine"] * 4
+    assert [path.read_text() for path in FOLDER.glob("**/kept/**/*.*")] == ["touched up"]
+    assert "alpha: 0.3" in (FOLDER / "figures" / "figure_type1.png").read_text()
+    assert "alpha: 0.2" in (FOLDER / "outdated" / "figures" / "figure_type1.png").read_text()
+
+
+def test_a_figure_that_the_study_no_longer_has_does_not_stay():
+    edit("tiny.yaml", "[0, 0.8]", "[0]")
+    run()
+
+    assert [path.name for path in (FOLDER / "figures").iterdir()] == ["figure_type1.png"]
+
+
+def test_a_missing_table_is_never_read_as_no_failures(finished):
+    (FOLDER / "failures.csv").unlink()
+
+    with pytest.raises(InputError, match=r"failures.csv is missing"):
+        write_report(finished)
+    assert main(["report", str(FOLDER)]) == 0
+    assert "no luck" in (FOLDER / "report.html").read_text("utf-8")
+
+
+def test_a_deleted_figure_is_drawn_again(finished):
+    (FOLDER / "figures" / "figure_power.png").unlink()
+
+    assert targets.forced(finished) == [FOLDER / "report.html"]
+
+
+def test_the_tables_report_without_the_raw_files(capsys):
+    shutil.rmtree(FOLDER / "raw")
+
+    assert main(["report", str(FOLDER)]) == 0
+    assert "stored tables are used" in capsys.readouterr().out
+    assert len(itemdif.load_results(FOLDER).rates) == 6
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:900], lambda data: b"", lambda data: data[:600] + bytes(400) + data[1000:]]
+)
+def test_a_damaged_raw_file_is_named_and_no_table_changes(finished, damage, capsys):
+    path, rates = finished.raw_files()[0], (FOLDER / "rates.csv").read_bytes()
+    path.write_bytes(damage(path.read_bytes()))
+
+    assert main(["report", str(FOLDER)]) == 2
+    assert f"{path} is damaged" in capsys.readouterr().err
+    assert (FOLDER / "rates.csv").read_bytes() == rates
+
+
+def test_a_study_can_name_its_own_report_and_the_folder_keeps_it(finished):
+    Path("my_report.py").write_text(REPORT)
+    edit("tiny.yaml", "alpha: 0.05", "report: {layout: 'my_report.py:report'}")
+    plan = run()
+    assert plan.raw_files() == finished.raw_files()
+    edit("my_report.py", "Mine", "Ours")
+    assert targets.forced(load_study("tiny.yaml"))
+    Path("my_report.py").unlink()
+    shutil.rmtree(FOLDER / "tables")
+
+    assert main(["report", str(FOLDER)]) == 0
+
+    table = pd.read_csv(FOLDER / "tables" / "my_power.csv")
+    assert list(table) == ["method", "mean"] and table["method"].tolist() == ["gmh", "mine"]
+    assert (FOLDER / "figures" / "mine.png").exists() and (FOLDER / "tables" / "overview.csv").exists()
+
+
+def test_a_folder_without_results_is_refused_with_those_near_it(capsys):
+    assert main(["report", "."]) == 2
+    assert "Name one of results/tiny" in capsys.readouterr().err
+
+
+def test_a_run_on_another_machine_is_not_taken_for_dead():
+    (FOLDER / ".lock").write_text(socket.gethostname())
+    with holding(FOLDER), pytest.raises(InputError, match="Another run"), holding(FOLDER):
+        pass
+
+    (FOLDER / ".lock").write_text("login2")
+    with pytest.raises(InputError, match=r"A run on login2 .* delete results/tiny/.lock"), holding(FOLDER):
+        pass
