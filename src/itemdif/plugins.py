@@ -106,6 +106,12 @@ def module_file(name: str, folder: Path) -> Path | None:
     return next((path for path in (stem / "__init__.py", stem.parent / f"{stem.name}.py") if path.is_file()), None)
 
 
+@lru_cache(maxsize=1)
+def parsed(source: bytes) -> ast.Module:
+    """A key needs a file's imports and then its digest, from one parse."""
+    return ast.parse(source)
+
+
 @lru_cache(maxsize=1024)
 def imports_of(source: bytes, for_types: bool = False) -> tuple[tuple[int, str], ...]:
     """The dots before and the name of everything imported, in functions too. A name need not be a module.
@@ -113,7 +119,7 @@ def imports_of(source: bytes, for_types: bool = False) -> tuple[tuple[int, str],
     Imports under `if TYPE_CHECKING` count only `for_types`.
     """
     try:
-        return tuple(_imports_in(ast.parse(source), for_types))
+        return tuple(_imports_in(parsed(source), for_types))
     except SyntaxError:  # Whatever imports it will say so.
         return ()
 

@@ -7,6 +7,7 @@ import pandas as pd
 from itemdif.cli import main
 from itemdif.study.load import load_study
 from itemdif.study.project import BUNDLED
+from itemdif.study.project.upgrade import init
 
 
 def test_the_wheel_makes_a_project_and_runs_the_worked_examples(fresh, tmp_path):
@@ -34,7 +35,7 @@ def test_init_overwrites_nothing(tmp_path, capsys):
 
 
 def test_plain_snakemake_runs_lints_and_reports_in_a_project(finished):
-    finished.run("init", ".")
+    init(finished.path)
     (finished.path / "config" / "config.yaml").write_text("studies: [tiny.yaml]")
     (finished.results / "failures.csv").unlink()
     (finished.results / "figures" / "mine.png").write_text("mine")

@@ -62,20 +62,31 @@ def test_a_folder_that_a_live_run_holds_stays_locked(fresh, held_run, unbroken):
     assert fresh.rates() == unbroken.rates()
 
 
-@pytest.mark.parametrize(
-    ("fault", "cause"),
-    [("1 / 0", "ZeroDivisionError: division by zero"), ("os.kill(os.getpid(), 9)", "ended by signal 9")],
-)
-def test_a_failed_job_is_named_and_no_old_table_passes_for_new(finished, unbroken, fault, cause):
+# The first job raises in its second replication, and the next one is killed in its own.
+FAULTS = """import os
+calls = []
+def mine(analysis):
+    calls.append(1)
+    if len(calls) == 2:
+        if os.path.exists("raised"):
+            os.kill(os.getpid(), 9)
+        open("raised", "w").close()
+        1 / 0
+"""
+
+
+def test_failed_jobs_are_named_and_no_old_table_passes_for_new(finished, unbroken):
     finished.edit("block_size: 2", "block_size: 3")
-    failing = f"import os\ncalls = []\ndef mine(analysis):\n    calls.append(1)\n    if len(calls) == 2: {fault}\n"
-    finished.edit("def mine(analysis):\n", failing, file="mine.py")
+    finished.edit("def mine(analysis):\n", FAULTS, file="mine.py")
 
     output = finished.run("run", "tiny.yaml", "--cores", 1, status=1)
 
     assert "cell (dif_size=0.8), suite main, replication 2\n" in output
     logs = [line.partition("Log: ")[2] for line in output.splitlines() if "Log: " in line]
-    assert len(logs) == 2 and cause in output and cause in (finished.path / logs[0]).read_text()
+    logged = "".join((finished.path / log).read_text() for log in logs)
+    assert len(logs) == 2
+    for cause in ("ZeroDivisionError: division by zero", "ended by signal 9"):
+        assert cause in output and cause in logged
     for pattern in ("*.csv", "*.html", "tables/*", "figures/*"):
         assert not list(finished.results.glob(pattern))
     assert (finished.results / "outdated" / "rates.csv").read_text().splitlines() == unbroken.rates()

@@ -3,6 +3,7 @@ import shutil
 import pandas as pd
 
 from itemdif.plugins import PACKAGE
+from itemdif.study.project.upgrade import init
 
 
 def mean_rate(folder, method):
@@ -57,7 +58,7 @@ def test_a_new_alpha_or_cutoff_runs_no_simulation_and_going_back_restores_the_ta
 
 
 def test_an_edit_to_our_detector_or_a_users_is_named_and_leaves_no_stale_number(finished):
-    finished.run("init", ".")
+    init(finished.path)
     shutil.copytree(PACKAGE, finished.path / "src" / "itemdif")
     finished.env["PYTHONPATH"] = str(finished.path / "src")
     finished.edit("def mine(analysis):", "def mine(analysis):  # A remark.", file="mine.py")

@@ -80,9 +80,8 @@ def jobs_by_path(plan):
     return {job.path: job for job in plan.jobs()}
 
 
-def job_of(wildcards):
+def job_of(wildcards, path):
     plan = plan_of(wildcards)
-    path = plan.folder / "raw" / wildcards.cell / wildcards.suite / f"{wildcards.block}.parquet"
     if path not in jobs_by_path(plan):
         raise WorkflowError(f"No job makes {path}. If the study or the code changed during this run, start it again.")
     return jobs_by_path(plan)[path]
@@ -90,7 +89,8 @@ def job_of(wildcards):
 
 def job_minutes(wildcards):
     """Twice the study's own estimate, for slower nodes, and half a minute to start."""
-    seconds = plan_of(wildcards).settings.resources.seconds_per_replication * len(job_of(wildcards).block)
+    first, last = map(int, wildcards.block.split("-"))
+    seconds = plan_of(wildcards).settings.resources.seconds_per_replication * (last - first + 1)
     return math.ceil((2 * seconds + 30) / 60)
 
 

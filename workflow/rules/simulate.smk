@@ -5,7 +5,7 @@ rule simulate:
     log:
         "results/{study}/logs/{cell}/{suite}/{block}.log",
     params:
-        job=job_of,
+        job=lambda wildcards, output: job_of(wildcards, Path(output[0])),
     priority: job_priority
     resources:
         mem_mb=lambda wildcards: plan_of(wildcards).settings.resources.mem_mb,
@@ -34,12 +34,10 @@ rule describe:
         "results/{study}/study.json",
     log:
         "results/{study}/logs/describe.log",
-    params:
-        plan=plan_of,
     localrule: True
     priority: 1
     resources:
         mem_mb=1,
         runtime=1,
     run:
-        params.plan.save()
+        plan_of(wildcards).save()

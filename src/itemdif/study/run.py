@@ -1,14 +1,14 @@
 """Runs a job, and writes its raw file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from itemdif.errors import InputError
-from itemdif.study.planning.keys import file_digest
+from itemdif.study.planning.keys import checksum, file_digest
 from itemdif.study.results.rows import Rows, write_rows
-from itemdif.study.simulation.job import Job
+from itemdif.study.simulation.job import Job, Planned
 from itemdif.study.simulation.replications import replications
 
 if TYPE_CHECKING:
@@ -29,8 +29,8 @@ def run_study_here(plan: "Plan") -> None:
 def _as_planned(job: Job) -> Iterator[Rows]:
     """The job's rows, unless a file that it reads is not the one in its key, or is edited while it runs."""
     at_start = _edit_times(job.reads)
-    for path, digest in job.reads.items():
-        if at_start[path] is None or _digest(path, at_start[path]) != digest:
+    for path, planned in job.reads.items():
+        if at_start[path] is None or not _is_as_planned(path, planned, at_start[path]):
             raise _changed(path)
     yield from replications(job)
     for path, edited in _edit_times(job.reads).items():
@@ -38,14 +38,14 @@ def _as_planned(job: Job) -> Iterator[Rows]:
             raise _changed(path)
 
 
-def _edit_times(files: Mapping[Path, str]) -> dict[Path, int | None]:
+def _edit_times(files: Iterable[Path]) -> dict[Path, int | None]:
     return {path: path.stat().st_mtime_ns if path.exists() else None for path in files}
 
 
 @cache
-def _digest(path: Path, edited: int | None) -> str:
+def _is_as_planned(path: Path, planned: Planned, edited: int | None) -> bool:
     """`edited` is there for the cache, so that a warm worker reads each version of a file once."""
-    return file_digest(path)
+    return checksum(path.read_bytes()) == planned.checksum or file_digest(path) == planned.digest
 
 
 def _changed(path: Path) -> InputError:

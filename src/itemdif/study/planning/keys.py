@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from itemdif.plugins import PACKAGE, Function, imports_of, module_file
+from itemdif.plugins import PACKAGE, Function, imports_of, module_file, parsed
 
 Code = dict[str, str]
 """A digest of each file that some functions depend on, by a name that is the same on every machine."""
@@ -20,7 +20,7 @@ _DATA = {"magnitude/store.py": "models/*/*", "report/html.py": "templates/*"}
 def key_of(*parts: Any) -> str:
     """A digest of JSON-able values, whatever the order of their mappings. A Path counts as its contents."""
     text = json.dumps(parts, sort_keys=True, separators=(",", ":"), default=_contents)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return checksum(text.encode())
 
 
 def _contents(value: Any) -> str:
@@ -39,9 +39,7 @@ def code_of(functions: Iterable[Function]) -> Code:
             # Users' files in different folders may have the same name.
             code[name] = digest if code.get(name, digest) == digest else key_of(code[name], digest)
             modules += [imported for dots, imported in imports_of(source) if not dots]
-    files = _package_files(modules)
-    files.update(data for path in list(files) for data in _data_of(path))
-    return code | {path.relative_to(PACKAGE.parent).as_posix(): file_digest(path) for path in sorted(files)}
+    return code | _package_code(modules)
 
 
 def package_files(code: Code) -> dict[Path, str]:
@@ -53,27 +51,43 @@ def file_digest(path: Path) -> str:
     return source_digest(path.read_bytes()) if path.suffix == ".py" else key_of(path)
 
 
+def checksum_if_unchanged(path: Path, digest: str) -> str | None:
+    return checksum(path.read_bytes()) if file_digest(path) == digest else None
+
+
 @lru_cache(maxsize=1024)
 def source_digest(source: bytes) -> str:
     """A digest of what the source does. Comments, docstrings and layout are no part of it."""
     try:
-        meaning = repr(_meaning(ast.parse(source))).encode()
+        tree = parsed(source)
     except SyntaxError:  # The job that imports it will say so.
-        meaning = source
-    return hashlib.sha256(meaning).hexdigest()[:16]
+        return checksum(source)
+    words: list[Any] = []
+    _add_meaning(tree, words)
+    return checksum(repr(words).encode())
 
 
-def _meaning(node: Any) -> Any:
-    """A syntax tree as nested lists. Empty fields are left out, because each version of Python adds some."""
-    if isinstance(node, list):
-        return [_meaning(child) for child in node if not _does_nothing(child)]
+def checksum(contents: bytes) -> str:
+    return hashlib.sha256(contents).hexdigest()[:16]
+
+
+def _add_meaning(node: Any, words: list[Any]) -> None:
+    """Spell out a syntax tree. Empty fields are left out, because each version of Python adds some."""
     if not isinstance(node, ast.AST):
-        return node
-    parts: list[Any] = [type(node).__name__]
-    for name, value in ast.iter_fields(node):
-        if name != "ctx" and (meaning := _meaning(value)) is not None and meaning != []:
-            parts += [name, meaning]
-    return parts
+        words.append((node,))
+        return
+    words.append(type(node).__name__)
+    for name in node._fields:
+        value = getattr(node, name, None)
+        if isinstance(value, list):
+            for child in value:
+                if not _does_nothing(child):
+                    words.append(name)
+                    _add_meaning(child, words)
+        elif value is not None and name != "ctx":
+            words.append(name)
+            _add_meaning(value, words)
+    words.append("end")
 
 
 def _does_nothing(node: Any) -> bool:
@@ -88,8 +102,8 @@ def _data_of(module: Path) -> list[Path]:
     return list(module.parent.glob(pattern)) if pattern else []
 
 
-def _package_files(modules: Iterable[str]) -> set[Path]:
-    files: set[Path] = set()
+def _package_code(modules: Iterable[str]) -> Code:
+    digests: dict[Path, str] = {}
     seen: set[str] = set()
     waiting = list(modules)
     while waiting:
@@ -98,8 +112,10 @@ def _package_files(modules: Iterable[str]) -> set[Path]:
             continue
         seen.add(name)
         if path := module_file(name, PACKAGE.parent):
-            files.add(path)
+            source = path.read_bytes()
             # The package's public names load on first use, and only their imports for type checkers show from where.
             is_front_door = name == PACKAGE.name
-            waiting += [imported for _, imported in imports_of(path.read_bytes(), is_front_door)]
-    return files
+            waiting += [imported for _, imported in imports_of(source, is_front_door)]
+            digests[path] = source_digest(source)
+            digests |= {data: file_digest(data) for data in _data_of(path)}
+    return {path.relative_to(PACKAGE.parent).as_posix(): digests[path] for path in sorted(digests)}

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from itemdif.plugins import Function
 from itemdif.study.planning.grid import describe
-from itemdif.study.planning.keys import package_files
+from itemdif.study.planning.keys import checksum_if_unchanged, package_files
 from itemdif.study.results.study import Study, blocks
-from itemdif.study.simulation.job import Job, Work
+from itemdif.study.simulation.job import Job, Planned, Work
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,5 +40,8 @@ class Plan(Study):
                         folder=self.path.parent,
                     )
 
-    def _reads(self, design: str, suite: str) -> dict[Path, str]:
-        return package_files({**self.design_code[design], **self.suites[suite].code}) | dict(self.option_files[suite])
+    def _reads(self, design: str, suite: str) -> dict[Path, Planned]:
+        digests = package_files({**self.design_code[design], **self.suites[suite].code}) | dict(
+            self.option_files[suite]
+        )
+        return {path: Planned(digest, checksum_if_unchanged(path, digest)) for path, digest in digests.items()}

@@ -17,7 +17,8 @@ from itemdif.study.results.outputs import DESCRIPTION, OUTDATED
 from itemdif.study.results.rows import Rows, read_rows
 
 FORMAT = 2
-"""A folder of format 1 has no study.json."""
+FORMAT_1_RELEASE = "0.1.0"
+"""It wrote no study.json."""
 
 Label = str | int | float | bool
 
@@ -153,6 +154,12 @@ def read_study(path: Path) -> Study:
         own_report=stored["own_report"] and Call.from_json(stored["own_report"]),
         own_features=stored["own_features"] and Call.from_json(stored["own_features"]),
     )
+
+
+def holds_format_1(folder: Path) -> bool:
+    """Of a folder without study.json: whether it has tables, and the rows or the report that a snapshot lacks."""
+    has_tables = (folder / "rates.csv").is_file() or (folder / "models.csv").is_file()
+    return has_tables and (raw_folder(folder).is_dir() or (folder / "report.html").is_file())
 
 
 def raw_folder(folder: Path) -> Path:

@@ -6,8 +6,7 @@ from contextlib import suppress
 from itemdif.errors import InputError
 from itemdif.study.planning.plan import Plan
 from itemdif.study.results.outputs import DESCRIPTION, OUTDATED
-from itemdif.study.results.study import Study, read_study
-from itemdif.study.stored import format_1
+from itemdif.study.results.study import FORMAT_1_RELEASE, Study, holds_format_1, read_study
 
 _SHOWN = 8
 
@@ -26,7 +25,7 @@ def what_changed(plan: Plan) -> str:
 
 def _cause(plan: Plan) -> str:
     if not (plan.folder / DESCRIPTION).exists():
-        return _new_version(format_1.RELEASE) if format_1.holds_results(plan.folder) else ""
+        return _new_version(FORMAT_1_RELEASE) if holds_format_1(plan.folder) else ""
     with suppress(InputError):
         earlier = read_study(plan.folder / DESCRIPTION)
         if not earlier.design_code:  # Described after the fact, by `itemdif report`.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from itemdif.data import Condition
 from itemdif.plugins import Call, Function
@@ -21,6 +21,15 @@ class Work:
     """A user's function, whose columns join those."""
 
 
+class Planned(NamedTuple):
+    """A file as it was when the job was planned."""
+
+    digest: str
+    """As in the job's key."""
+    checksum: str | None
+    """Of bytes that have this digest. It spares the job a parse of each module."""
+
+
 @dataclass(frozen=True)
 class Job:
     title: str
@@ -30,7 +39,7 @@ class Job:
     work: Work
     block: range
     path: Path
-    reads: Mapping[Path, str]
-    """The modules and data files that it reads from disk, with the digests that are in its key."""
+    reads: Mapping[Path, Planned]
+    """The modules and data files that it reads from disk."""
     folder: Path
     """The folder of its study file."""

@@ -26,11 +26,20 @@ from itemdif.study.planning.grid import describe as describe_labels
 from itemdif.study.planning.grid import expand
 from itemdif.study.project import find_study
 from itemdif.study.results.rows import read_table
-from itemdif.study.results.study import Cell, Label, Method, Study, Suite, block_file, blocks, raw_folder
+from itemdif.study.results.study import (
+    FORMAT_1_RELEASE,
+    Cell,
+    Label,
+    Method,
+    Study,
+    Suite,
+    block_file,
+    blocks,
+    raw_folder,
+)
 from itemdif.study.stored.format_1_rules import Version, best_version
 from itemdif.study.summaries.summarize import TABLES, label_text
 
-RELEASE = "0.1.0"
 _LOG_TITLE = re.compile(r"study .*?, grid (?P<grid>.*?), cell \((?P<labels>.*)\), suite .*")
 
 
@@ -39,12 +48,6 @@ class _Stored(NamedTuple):
 
     cell: Cell
     methods: tuple[str, ...]
-
-
-def holds_results(folder: Path) -> bool:
-    """Whether the folder has tables, and the raw rows or the report that tell them from a snapshot's."""
-    has_tables = (folder / "rates.csv").is_file() or (folder / "models.csv").is_file()
-    return has_tables and (raw_folder(folder).is_dir() or (folder / "report.html").is_file())
 
 
 def describe(folder: Path) -> Study:
@@ -75,7 +78,7 @@ def describe(folder: Path) -> Study:
     return Study(
         name=home.name,
         folder=folder,
-        version=RELEASE,
+        version=FORMAT_1_RELEASE,
         seed=seed,
         settings=settings,
         cells=tuple(_with_condition(cell, conditions) for cell in cells),

@@ -13,7 +13,7 @@ from itemdif.errors import InputError
 from itemdif.spreadsheet import read_csv
 from itemdif.study.results.outputs import DESCRIPTION, OUTDATED
 from itemdif.study.results.rows import made_by, read_table
-from itemdif.study.results.study import Cell, Study, read_study
+from itemdif.study.results.study import Cell, Study, holds_format_1, read_study
 from itemdif.study.stored import format_1
 from itemdif.study.summaries.summarize import factor_columns, label_text, read_summary, summaries
 
@@ -124,12 +124,12 @@ def load_results(folder: str | Path) -> Results:
 def open_study(folder: Path) -> Study:
     if (folder / DESCRIPTION).exists():
         return read_study(folder / DESCRIPTION)
-    if format_1.holds_results(folder):
+    if holds_format_1(folder):
         return format_1.describe(folder)
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}. Name a study's results, such as results/multigroup.")
     inside = [path for pattern in ("*", "results/*") for path in sorted(folder.glob(pattern))]
-    studies = [str(path) for path in inside if (path / DESCRIPTION).exists() or format_1.holds_results(path)]
+    studies = [str(path) for path in inside if (path / DESCRIPTION).exists() or holds_format_1(path)]
     advice = f"Name one of {', '.join(studies)}." if studies else "Name a folder such as results/multigroup."
     raise InputError(f"{folder} holds no finished study. {advice}")
 
@@ -142,7 +142,7 @@ def require_raw_files(study: Study) -> None:
     if missing := study.missing_files():
         earlier = study.folder / OUTDATED
         aside = ""
-        if (earlier / DESCRIPTION).exists() or format_1.holds_results(earlier):
+        if (earlier / DESCRIPTION).exists() or holds_format_1(earlier):
             aside = f" The results before that run open as {earlier}."
         raise InputError(
             f"{study.folder} lacks {len(missing):,} of its {len(study.raw_files()):,} raw files, such as {missing[0]}. "
