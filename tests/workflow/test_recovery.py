@@ -41,7 +41,11 @@ def has_ended(process):
         return True
 
 
-def test_after_kill_9_the_same_command_finishes_with_the_numbers_of_an_unbroken_run(fresh, held_run, unbroken):
+def test_a_live_run_holds_its_folder_and_after_kill_9_the_same_command_finishes_it(fresh, held_run, unbroken):
+    so_far = fresh.raw()
+    assert "Another run is working in" in fresh.run("run", "tiny.yaml", status=1)
+    assert held_run.poll() is None and fresh.raw() == so_far
+
     children = psutil.Process(held_run.pid).children()
     held_run.kill()
     held_run.communicate(timeout=60)
@@ -49,16 +53,6 @@ def test_after_kill_9_the_same_command_finishes_with_the_numbers_of_an_unbroken_
     (fresh.path / "hold").unlink()
 
     assert len(fresh.summarize("--cores", 1)) == 3
-    assert fresh.rates() == unbroken.rates()
-
-
-def test_a_folder_that_a_live_run_holds_stays_locked(fresh, held_run, unbroken):
-    output = fresh.run("run", "tiny.yaml", status=1)
-
-    assert "Another run is working in" in output
-    (fresh.path / "hold").unlink()
-    held_run.communicate(timeout=120)
-    assert held_run.returncode == 0
     assert fresh.rates() == unbroken.rates()
 
 

@@ -34,10 +34,12 @@ rule describe:
         "results/{study}/study.json",
     log:
         "results/{study}/logs/describe.log",
+    params:
+        plan=plan_of,
     localrule: True
     priority: 1
     resources:
         mem_mb=1,
         runtime=1,
     run:
-        plan_of(wildcards).save()
+        params.plan.save()

@@ -9,7 +9,7 @@ from itemdif.report.study import write_report
 from itemdif.study.results.lock import holding
 from itemdif.study.results.outputs import DESCRIPTION, lost_a_file
 from itemdif.study.results.study import Study
-from itemdif.study.stored.load import Results, load_results, require_raw_files
+from itemdif.study.stored.load import load_results, require_raw_files
 from itemdif.study.summaries.summarize import summarize
 from itemdif.study.training import steps
 
@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    results: Results = load_results(args.folder)
+    results = load_results(args.folder)
     study = results.study
     if not os.access(study.folder, os.W_OK):
         raise InputError(f"You may not write to {study.folder}. Copy it, and report the copy.")
