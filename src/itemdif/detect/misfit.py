@@ -1,18 +1,14 @@
-"""The RMSD between pseudo-observed and fitted curves, and its distribution when no item has DIF."""
+"""The RMSD between pseudo-observed and fitted curves, and the part of it that is a group's own."""
 
 import numpy as np
 
-from itemdif.data import MISSING, Array
-from itemdif.errors import FitError
-from itemdif.irt.fit import Fit, fit
-from itemdif.irt.information import Information
-from itemdif.irt.model import draw_scores
-from itemdif.irt.projection import Projection
-from itemdif.irt.sample import REAL, Sample
+from itemdif.data import Array
+from itemdif.irt.fit import Fit
+from itemdif.irt.sample import REAL
 
 DRAWS = 199
-# Past this many answers the large-sample form is accurate, and refits are slow.
-_MOST_ANSWERS_TO_REFIT = 150_000
+_MOST_CELLS = 60_000_000
+"""Of the curves that are held at once. A larger test takes its draws in batches."""
 
 
 def category_rmsd(shared: Fit) -> Array:
@@ -29,71 +25,101 @@ def item_rmsd(shared: Fit) -> Array:
     return np.where(responses.answered > 0, np.sqrt(squares), np.nan)
 
 
-def null_rmsd(shared: Fit, rng: np.random.Generator) -> Array:
-    """(draws, groups, items) RMSDs under the fitted model."""
-    responses = shared.sample.responses
-    if responses.is_survey or responses.answered.sum() > _MOST_ANSWERS_TO_REFIT:
-        return _large_sample(shared, rng)
-    return _refitted(shared, rng)
+def own_rmsd(flexible: Fit) -> Array:
+    """(groups, items) the RMSD of each group's pseudo-observed curve from that of all groups together.
+
+    Misfit that the groups share is in both curves, and so cancels. Each ability counts by the people who answered.
+    """
+    residuals = flexible.by_pair(flexible.counts.scored) - _pooled_curves(flexible) * _given(flexible)
+    return _root_mean_squares(flexible, residuals[..., None])[0]
+
+
+def null_own_rmsd(flexible: Fit, rng: np.random.Generator) -> Array:
+    """(draws, groups, items) `own_rmsd` where no item has DIF, by a multiplier bootstrap.
+
+    Each person's, or cluster's, part of the residual curves takes a normal multiplier.
+    """
+    responses = flexible.sample.responses
+    unit = np.arange(len(responses.group)) if responses.cluster is None else responses.cluster
+    multipliers = rng.standard_normal((unit.max() + 1, DRAWS), REAL)
+    steps = _ability_steps(flexible, unit, multipliers)
+    n_batches = -(-DRAWS * flexible.counts.scored.size // _MOST_CELLS)
+    results = []
+    for draws in np.array_split(np.arange(DRAWS), min(n_batches, DRAWS)):
+        residuals = _multiplied_residuals(flexible, unit, multipliers[:, draws], steps[..., draws])
+        results.append(_root_mean_squares(flexible, residuals))
+    return np.concatenate(results) * np.sqrt(_shortfall(flexible))
+
+
+def _shortfall(flexible: Fit) -> Array:
+    """(groups, items) how many times the squared residuals fall short of their expectation, or else 1.
+
+    Where nobody in a group gets a hard item right, its residuals are tiny just when its curve is far off.
+    """
+    pooled, given = _pooled_curves(flexible), _given(flexible)
+    scored = flexible.by_pair(flexible.counts.scored)
+    expected = (given * pooled * (1 - pooled)).sum(axis=(2, 3))
+    found = (scored * (1 - pooled) ** 2 + (given - scored) * pooled**2).sum(axis=(2, 3))
+    return np.maximum(expected / np.maximum(found, 1e-300), 1)
+
+
+def _ability_steps(flexible: Fit, unit: Array, multipliers: Array) -> Array:
+    """(groups, parameters, draws) one scoring step of each group's abilities, which stands in for a refit.
+
+    The items need none, as a change in a shared curve cancels.
+    """
+    abilities = flexible.abilities
+    information = np.tile(np.diag(abilities.precision), (len(abilities.mean), 1, 1))
+    gradients = np.zeros((*information.shape[:2], DRAWS))
+    for block, posterior, _ in flexible.expectation.posteriors(flexible.curves, flexible.log_density):
+        weighted = abilities.derivatives[block.group] @ posterior
+        information[block.group] += weighted @ (weighted / block.weights).T
+        gradients[block.group] += weighted @ multipliers[unit[block.people]]
+    return np.linalg.solve(information, gradients)
+
+
+def _multiplied_residuals(flexible: Fit, unit: Array, multipliers: Array, steps: Array) -> Array:
+    """(groups, items, S, nodes, draws) the people with each score, less those that the pooled curve expects."""
+    pooled, given = _pooled_curves(flexible).astype(REAL)[..., None], _given(flexible)
+    sums = np.zeros((len(given), *pooled.shape[:-1], multipliers.shape[1]), REAL)
+    for block, posterior, _ in flexible.expectation.posteriors(flexible.curves, flexible.log_density):
+        # By the information identity, a step acts as if each multiplier had fallen by the person's gradient times it.
+        gradients = flexible.abilities.derivatives[block.group] @ posterior / block.weights
+        refitted = multipliers[unit[block.people]] - (gradients.T @ steps[block.group]).astype(REAL)
+        terms = np.stack([block.design * node @ refitted for node in posterior], axis=1)
+        own = sums[block.group]
+        own[block.item, block.step] += terms[: len(block.item)]
+        own[block.partial] -= pooled[block.partial] * terms[len(block.item) : -1, None]
+        own[block.always] -= pooled[block.always] * terms[-1]
+    # The pooled curve moves with the draw too.
+    total = sums.sum(axis=0)
+    for own, share in zip(sums, (given / given.sum(axis=0)).astype(REAL), strict=True):
+        own -= share[..., None] * total
+    return sums
+
+
+def _root_mean_squares(flexible: Fit, residuals: Array) -> Array:
+    """(draws, groups, items) from residual numbers of people, shaped (groups, items, S, nodes, draws)."""
+    responses, result = flexible.sample.responses, []
+    for own, given in zip(residuals, _given(flexible)[:, :, 0], strict=True):
+        # The residual of the score 0 is minus the sum of the others.
+        squares = np.einsum("isnd,isnd->ind", own, own) + own.sum(axis=1) ** 2
+        result.append(np.einsum("ind,in->di", squares, 1 / given) / given.sum(axis=1))
+    mean_squares = np.stack(result, axis=1) / (responses.max_scores + 1)
+    return np.where(responses.answered > 0, np.sqrt(mean_squares), np.nan)
+
+
+def _pooled_curves(flexible: Fit) -> Array:
+    """(items, S, nodes)"""
+    return flexible.by_pair(flexible.counts.scored).sum(axis=0) / _given(flexible).sum(axis=0)
+
+
+def _given(flexible: Fit) -> Array:
+    """(groups, items, 1, nodes) the people who answered, kept off 0."""
+    return np.maximum(flexible.by_pair(flexible.counts.given), 1e-12)[:, :, None]
 
 
 def _mean_squares(residual: Array, density: Array) -> Array:
     """From the residuals of the scores above 0, (..., S, nodes). That of 0 is minus their sum."""
     every = np.concatenate([residual.sum(axis=-2, keepdims=True), residual], axis=-2)
     return (every**2 @ density)[..., 0]
-
-
-def _refitted(shared: Fit, rng: np.random.Generator) -> Array:
-    """A parametric bootstrap. The same people, in their groups and booklets, answer anew."""
-    responses, bank = shared.sample.responses, shared.bank()
-    draws = []
-    for _ in range(DRAWS):
-        theta = rng.normal(shared.mean[responses.group], shared.sd[responses.group])
-        scores = np.where(responses.scores == MISSING, responses.scores, draw_scores(bank, theta, rng))
-        redrawn = responses.with_scores(scores)
-        try:
-            draws.append(item_rmsd(fit(Sample(redrawn), shared.parameters.spec, shared, tolerance=0.1)))
-        except FitError:
-            continue
-    if len(draws) < 0.95 * DRAWS:
-        raise FitError(f"{DRAWS - len(draws)} of the {DRAWS} fits that simulate the RMSD cutoffs failed")
-    return np.array(draws)
-
-
-def _large_sample(shared: Fit, rng: np.random.Generator) -> Array:
-    """A multiplier bootstrap: each person's, or cluster's, part of the residual curves takes a random sign.
-
-    One scoring step stands in for the refit. By the information identity, a step changes a sum over people as if each
-    person's multiplier had fallen by their gradient times that step.
-    """
-    responses, sample = shared.sample.responses, shared.sample
-    n_groups, n_items = responses.answered.shape
-    unit = np.arange(len(responses.group)) if responses.cluster is None else responses.cluster
-    signs = rng.integers(2, size=(unit.max() + 1, DRAWS), dtype=np.int8) * np.int8(2) - np.int8(1)
-
-    information = Information(shared, "fisher")
-    gradients = np.zeros((n_groups, information.size, DRAWS))
-    for block, _, local, each in information.by_person():
-        gradients[block.group, local] += (each * block.weights) @ signs[unit[block.people]].astype(REAL)
-    estimated = information.estimated(np.ones(n_items, bool))
-    step = Projection(information.matrix, estimated, information.distributions).step(gradients)
-
-    shape = (n_groups, n_items, shared.layout.top_score, -1)
-    probability = shared.curves.probability.reshape(shape)
-    given = np.maximum(shared.counts.given, 1e-300).reshape(n_groups, n_items, 1, -1)
-    result = np.empty((DRAWS, n_groups, n_items))
-    remaining = np.bincount([block.group for block in sample.blocks])
-    sums = np.zeros((*probability.shape[1:], DRAWS))
-    for block, posterior, local, each in information.by_person():
-        g = block.group
-        multipliers = signs[unit[block.people]] - each.T @ step[g, local].astype(REAL)
-        terms = np.stack([block.design * node @ multipliers for node in posterior], axis=1)
-        sums[block.item, block.step] += terms[: len(block.item)]
-        sums[block.partial] -= probability[g, block.partial, ..., None] * terms[len(block.item) : -1, None]
-        sums[block.always] -= probability[g, block.always, ..., None] * terms[-1]
-        remaining[g] -= 1
-        if not remaining[g]:
-            squares = _mean_squares(np.moveaxis(sums, -1, 0) / given[g], np.exp(shared.log_density[g])[:, None])
-            result[:, g] = np.sqrt(squares.sum(axis=2) / (responses.max_scores + 1))
-            sums[:] = 0
-    return np.where(responses.answered > 0, result, np.nan)

@@ -7,12 +7,14 @@ import numpy as np
 from itemdif.data import Array
 from itemdif.irt.fit import Fit, fit
 from itemdif.irt.information import Form, Information
+from itemdif.irt.items import SLOPE
 from itemdif.irt.parameters import FitSpec
 from itemdif.irt.projection import Influence, Projection
 from itemdif.irt.sandwich import Sandwich, design_meat
 
 # For each group. Wald-2 has far more parameters among which to share the gain that is left.
 _WALD1_TOLERANCE, _WALD2_TOLERANCE = 2e-5, 5e-4
+_FEWEST_WITH_A_SCORE = 4.5
 
 
 class Tests(NamedTuple):
@@ -31,28 +33,52 @@ class WaldTests(NamedTuple):
 
 def wald2(shared: Fit, form: Form) -> WaldTests:
     """Every item is free in every group, and the groups keep the distributions of the `shared` fit."""
-    return _tests(shared, np.ones(shared.parameters.n_items, bool), form, fixed_groups=True)
+    return separate_calibrations(shared, form)[1]
+
+
+def separate_calibrations(linked: Fit, form: Form = "observed") -> tuple[Fit, WaldTests]:
+    """Each group's own fit of all items, on the scale that its mean and SD in `linked` set, and the tests."""
+    every_item = np.ones(linked.parameters.n_items, bool)
+    free = _free_fit(linked, every_item, fixed_groups=True)
+    return free, _tests(free, every_item, form)
 
 
 def wald1(shared: Fit, anchors: Array, form: Form) -> WaldTests:
     """The `anchors` link the groups, whose distributions are estimated along with the other items."""
-    return _tests(shared, ~anchors, form, fixed_groups=False)
+    return _tests(_free_fit(shared, ~anchors, fixed_groups=False), ~anchors, form)
 
 
-def _tests(shared: Fit, studied: Array, form: Form, fixed_groups: bool) -> WaldTests:
-    layout, responses = shared.layout, shared.sample.responses
-    own = np.outer(np.arange(responses.n_groups) > 0, studied)
-    spec = FitSpec(layout.models, own=own, fixed_groups=fixed_groups)
-    tolerance = responses.n_groups * (_WALD2_TOLERANCE if fixed_groups else _WALD1_TOLERANCE)
-    free = fit(shared.sample, spec, shared, tolerance)
+def crossed_wald1(shared: Fit, anchors: Array, form: Form) -> WaldTests:
+    """Wald-1 of every item, the anchors too: each against the half of the anchors that it is not in.
+
+    Anchors are dealt to the halves by difficulty, so that both span the scale whatever the order of the items.
+    """
+    by_difficulty = np.flatnonzero(anchors)[np.argsort(shared.bank().b[anchors], kind="stable")]
+    first_half = np.zeros_like(anchors)
+    first_half[by_difficulty[::2]] = True
+    against_first, against_second = (wald1(shared, half, form) for half in (first_half, anchors & ~first_half))
+    return WaldTests._make(
+        Tests._make(np.where(first_half, second, first) for first, second in zip(*pair, strict=True))
+        for pair in zip(against_first, against_second, strict=True)
+    )
+
+
+def _free_fit(start: Fit, studied: Array, fixed_groups: bool) -> Fit:
+    n_groups = start.sample.responses.n_groups
+    spec = FitSpec(start.layout.models, own=np.outer(np.arange(n_groups) > 0, studied), fixed_groups=fixed_groups)
+    return fit(start.sample, spec, start, n_groups * (_WALD2_TOLERANCE if fixed_groups else _WALD1_TOLERANCE))
+
+
+def _tests(free: Fit, studied: Array, form: Form) -> WaldTests:
+    layout, responses = free.layout, free.sample.responses
     information = Information(free, form)
     tested = layout.active[:, : layout.top_score + 1].copy()
-    tested[:, 0] &= ~layout.common_slope
+    tested[:, SLOPE] &= ~layout.common_slope
 
     items = np.flatnonzero(studied)
-    covariance = _covariances(information, studied, fixed_groups)
+    covariance = _covariances(information, studied, free.parameters.spec.fixed_groups)
     estimates = free.by_group[:, items, : layout.top_score + 1].swapaxes(0, 1)
-    present = (responses.answered[:, items] > 0).T[:, :, None] & tested[items, None]
+    present = (_estimable(free)[:, items] & tested[items]).swapaxes(0, 1)
 
     chi2 = np.full((2, responses.n_groups, responses.n_items), np.nan)
     df = np.zeros(chi2.shape)
@@ -60,6 +86,19 @@ def _tests(shared: Fit, studied: Array, form: Form, fixed_groups: bool) -> WaldT
         parts = estimates[..., slots], covariance[:, :, slots, :, slots], present[..., slots]
         chi2[kind][:, items], df[kind][:, items] = _equality(*parts)
     return WaldTests(Tests(chi2[:, 0], df[:, 0]), Tests(chi2[:, 1:], df[:, 1:]))
+
+
+def _estimable(free: Fit) -> Array:
+    """(groups, items, slope and intercepts) false where a group was not given the item, or a threshold rests on few.
+
+    The distance between thresholds has an SE that shrinks with it, so a score that is rare by chance would seem DIF.
+    """
+    responses, counts = free.sample.responses, free.counts
+    above_zero = free.by_pair(counts.scored).sum(axis=3)
+    zero = free.by_pair(counts.given).sum(axis=2) - above_zero.sum(axis=2)
+    common = np.concatenate([zero[..., None], above_zero], axis=2) >= _FEWEST_WITH_A_SCORE
+    thresholds = (common[..., :-1] & common[..., 1:]) | (responses.max_scores == 1)[:, None]
+    return np.insert(thresholds, SLOPE, True, axis=2) & (responses.answered > 0)[..., None]
 
 
 def _covariances(information: Information, studied: Array, fixed_groups: bool) -> Array:
@@ -98,7 +137,7 @@ def _equality(estimates: Array, covariance: Array, present: Array) -> tuple[Arra
     """
     n_items, n_groups, slots = estimates.shape
     items, first = np.arange(n_items), present.any(axis=2).argmax(axis=1)
-    used = present & (np.arange(n_groups) != first[:, None])[:, :, None]
+    used = present & present[items, first][:, None] & (np.arange(n_groups) != first[:, None])[:, :, None]
     difference = (estimates - estimates[items, first][:, None]) * used
     spread = covariance - covariance[items, first][:, None]
     spread = spread - spread[items, :, :, first][:, :, :, None]

@@ -35,7 +35,7 @@ class Information:
         self.size = len(self.item) + len(fit.abilities.precision)
         self.gradient, complete = self._complete_data(form == "observed")
         if form == "cross_product":
-            self.matrix = self._cross_product()
+            self.matrix = self.cross_product()
         else:
             self.matrix = complete - self._missing(_degree(form, fit.sample.longest))
         if form == "fisher":
@@ -91,6 +91,14 @@ class Information:
         for block, posterior, derivative in self._blocks():
             yield block, posterior, derivative.local, derivative.gradients(posterior / block.weights)
 
+    def by_item(self, matrices: Array) -> Array:
+        """(groups, items, slots, slots) each item's own block of (groups, local, local) `matrices`."""
+        active = self.fit.layout.active
+        row, column = np.nonzero(self.item[:, None] == self.item)
+        result = np.zeros((len(matrices), *active.shape, active.shape[1]))
+        result[:, self.item[row], self.slot[row], self.slot[column]] = matrices[:, row, column]
+        return result
+
     def _blocks(self) -> Iterator[tuple[Block, Array, "_Derivative"]]:
         fit = self.fit
         probability = fit.by_pair(fit.curves.probability)
@@ -100,7 +108,8 @@ class Information:
             of_density = fit.abilities.derivatives[block.group]
             yield block, posterior, _Derivative(block, self.item, self.slot, logit, base, of_density)
 
-    def _cross_product(self) -> Array:
+    def cross_product(self) -> Array:
+        """The matrices of that form, without the priors."""
         result = np.zeros((self.responses.n_groups, self.size, self.size))
         for block, posterior, derivative in self._blocks():
             gradients = derivative.gradients(posterior / block.weights * np.sqrt(block.weights))

@@ -1,24 +1,31 @@
-"""Lord's χ² under the Rasch model, for each focal group against the reference."""
+"""Lord's χ² on separate calibrations, for each focal group against the reference."""
+
+from typing import Any
 
 import numpy as np
 
 from itemdif.data import MISSING, Array, Responses
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.detector import detector
-from itemdif.detect.reasons import failures
+from itemdif.detect.reasons import PARTIAL_CREDIT, failures
 from itemdif.detect.result import DetectorResult
 from itemdif.detect.rule import Rule
+from itemdif.detect.wald_tests import separate_calibrations
+from itemdif.irt.fit import fit
+from itemdif.irt.models import MODELS
+from itemdif.irt.parameters import FitSpec
 from itemdif.irt.rasch import RaschCounts, RaschFit, fit_rasch
 from itemdif.stats.patterns import distinct_patterns
 
+_LINK_TOLERANCE = 1e-2
 _NO_ESTIMATE = "a group answered this item alike, or the two groups share no anchor with a finite difficulty"
 
 
 @detector(
     label="Lord's χ²",
-    description="Lord's (1980) χ² under the Rasch model",
+    description="Lord's (1980) χ²",
     references=("Lord, F. M. (1980). Applications of item response theory to practical testing problems. Erlbaum.",),
-    group_tests=("uniform",),
+    group_tests=("uniform", "any"),
     harder_sign=1,
     partial_credit=False,
     rule=Rule("uniform", by_group=True, adjust="groups"),
@@ -26,17 +33,50 @@ _NO_ESTIMATE = "a group answered this item alike, or the two groups share no anc
     by_default=True,
 )
 def lord(analysis: Analysis) -> DetectorResult:
-    """Lord's (1980) test on separate fits of the 0/1 items, linked by the anchors' mean difficulty.
+    """Lord's (1980) test of the 0/1 items, which each group calibrates alone under the test's model.
 
-    The effect is the linked difference: positive where the item is harder for the group.
+    `uniform` tests the difficulty. Its effect is the linked difference: positive where the item is harder for the
+    group. Where items have slopes of their own, `any` tests both together.
     """
     responses = analysis.responses
-    anchors, fit = analysis.anchors(), _fit_groups(responses)
-    difference = linked_difference(fit.difficulty, anchors.mask)
-    chi2 = lord_chi2(difference, fit.se[0], fit.se[1:])
+    binary = np.flatnonzero(responses.max_scores == 1)
+    if not len(binary):
+        return DetectorResult.failed(responses.n_items, PARTIAL_CREDIT)
+    if all(MODELS[analysis.models()[item]].common_slope for item in binary):
+        return _under_rasch(analysis)
+    return _with_slopes(analysis)
+
+
+def _under_rasch(analysis: Analysis) -> DetectorResult:
+    """As in difR: slopes of 1, and a link by the anchors' mean difficulty."""
+    responses = analysis.responses
+    anchors, rasch = analysis.anchors(), _fit_groups(responses)
+    difference = linked_difference(rasch.difficulty, anchors.mask)
+    chi2 = lord_chi2(difference, rasch.se[0], rasch.se[1:])
     failure = failures(responses, chi2, anchors.studied, otherwise=_NO_ESTIMATE)
     return DetectorResult.from_chi2(
         "uniform", chi2, 1, effect=difference, studied=anchors.studied, first_group=1, failure=failure
+    )
+
+
+def _with_slopes(analysis: Analysis) -> DetectorResult:
+    """The link is the groups' means and SDs in a fit that shares the anchors. Its error is left out, as by Lord."""
+    responses, anchors, linked = analysis.responses, analysis.anchors(), analysis.shared_fit()
+    if not anchors.mask.all():
+        own = np.outer(np.arange(responses.n_groups) > 0, ~anchors.mask)
+        linked = fit(linked.sample, FitSpec(linked.layout.models, own=own, differs="location"), linked, _LINK_TOLERANCE)
+    free, tests = separate_calibrations(linked)
+    difficulty = np.stack([free.layout.bank(responses.items, values).b for values in free.by_group])
+    (joint, slopes), (joint_df, slope_df) = tests.contrasts
+    intercepts = np.maximum(joint - np.nan_to_num(slopes), 0)
+    effect = np.where(np.isnan(joint), np.nan, difficulty[1:] - difficulty[0])
+    rows: dict[str, Any] = {"studied": anchors.studied, "first_group": 1}
+    rows["failure"] = failures(responses, joint, anchors.studied, otherwise=_NO_ESTIMATE)
+    return DetectorResult.join(
+        [
+            DetectorResult.from_chi2("uniform", intercepts, joint_df - slope_df, effect=effect, **rows),
+            DetectorResult.from_chi2("any", joint, joint_df, **rows),
+        ]
     )
 
 

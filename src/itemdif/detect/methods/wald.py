@@ -9,7 +9,7 @@ from itemdif.detect.analysis import Analysis
 from itemdif.detect.detector import detector
 from itemdif.detect.result import NOT_ADMINISTERED, DetectorResult
 from itemdif.detect.rule import Rule
-from itemdif.detect.wald_tests import Tests, wald1, wald2
+from itemdif.detect.wald_tests import Tests, crossed_wald1, wald1, wald2
 
 _TESTS = ("any", "uniform", "nonuniform")
 
@@ -33,14 +33,17 @@ _TESTS = ("any", "uniform", "nonuniform")
 def wald(analysis: Analysis, covariance: Literal["observed", "cross_product"] = "observed") -> DetectorResult:
     """Wald-1 (Woods, Cai and Wang, 2013), over all groups and for each focal group against the reference.
 
-    `nonuniform` tests the slopes, `uniform` the intercepts given equal slopes, and `any` both. Where every item is an
-    anchor, nothing would be left to test, so this is Wald-2.
+    `nonuniform` tests the slopes, `uniform` the intercepts given equal slopes, and `any` both. Automatic anchors are
+    tested too, each against other anchors. Under `anchors: none` this is Wald-2.
     """
-    anchors = analysis.anchors().mask
-    if anchors.all():
-        tests, studied = wald2(analysis.shared_fit(), covariance), anchors
+    shared, anchors = analysis.shared_fit(), analysis.anchors()
+    studied = anchors.studied
+    if analysis.anchor_rule == "none":
+        tests = wald2(shared, covariance)
+    elif (anchors.mask & studied).any():
+        tests = crossed_wald1(shared, anchors.mask, covariance)
     else:
-        tests, studied = wald1(analysis.shared_fit(), anchors, covariance), ~anchors
+        tests = wald1(shared, anchors.mask, covariance)
     given = analysis.responses.answered > 0
     return DetectorResult.join(
         [
@@ -53,7 +56,7 @@ def wald(analysis: Analysis, covariance: Literal["observed", "cross_product"] = 
 def _rows(analysis: Analysis, tests: Tests, studied: Array, given: Array) -> list[DetectorResult]:
     (joint, slopes), (joint_df, slope_df) = tests
     failure = np.where(given, "the covariance of the item's estimates is not positive definite", NOT_ADMINISTERED)
-    common_slope = np.array(analysis.models()) == "1PL"
+    common_slope = analysis.shared_fit().layout.common_slope
     no_slopes = np.where(common_slope, "the 1PL model has no slopes to compare", failure)
     intercepts = np.maximum(joint - np.where(common_slope, 0, slopes), 0)
     where = {"studied": studied, "first_group": 1}

@@ -150,12 +150,27 @@ class ScoreTests:
         weights, variance = uncorrelated(covariance, _LEAST_INFORMATION * self._own_information)
         scores = projection.values(influence, self._gradient).reshape(-1, n_items, n_ways)
         known = (variance > 0) & np.isfinite(solution.shifts.estimate)[..., None]
-        if self.information.responses.is_survey:
+        if not self.information.responses.is_survey:
+            variance *= self._surprise(weights @ ways.mT)
+        else:
             for way in range(1, n_ways):
                 parts = (part.reshape(*part.shape[:2], n_items, n_ways) for part in influence)
                 combined = Influence(*(np.vecdot(part, weights[:, None, :, way]) for part in parts))
                 variance[..., way] = self._survey.of(projection, combined)
         return np.vecdot(weights, scores[:, :, None]) / np.sqrt(np.where(known & (variance > 0), variance, np.nan))
+
+    def _surprise(self, directions: Array) -> Array:
+        """(groups, items, ways) a factor of at least 1 for the variance along (groups, items, ways, slots) directions.
+
+        A few unlikely answers make a curve look flat, and at the same time lower Louis's information about its shape.
+        They raise the squares of people's gradients, so where those are larger, the mean of the two counts.
+        """
+        information = self.information
+        by_louis, by_squares = (
+            np.vecdot(directions @ information.by_item(matrices), directions)
+            for matrices in (information.matrix, information.cross_product())
+        )
+        return (1 + np.maximum(by_squares / np.where(by_louis > 0, by_louis, np.inf), 1)) / 2
 
     def _columns_of_shapes(self) -> Array:
         """(groups, local, parameters) the directions in which each group's reshaped items are its own."""
