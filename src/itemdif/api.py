@@ -62,7 +62,8 @@ class Result(Findings):
             "verdicts_from": self.deciding,
             "groups": dict(zip(self.responses.groups, self.responses.group_sizes.tolist(), strict=True)),
             "models": self.scale and dict(zip(self.responses.items, self.scale.models, strict=True)),
-            "anchors": self.anchors and [n for n, a in zip(self.responses.items, self.anchors.mask, strict=True) if a],
+            "anchors": self.anchors
+            and [n for n, a in zip(self.responses.items, self.anchors.trusted, strict=True) if a],
             "left_out": {
                 kind: getattr(account, f"{kind}_left_out") for kind in ("columns", "items", "groups", "people")
             },

@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from rich.box import SIMPLE_HEAD
 from rich.table import Table
@@ -47,21 +48,10 @@ def _show(result: Result, report: Path) -> None:
     console.print(f"\n{headline(result)}", style="bold", soft_wrap=True)
     flagged = result.ranked().query("flagged").to_dict("records")
     if flagged:
-        table = Table("Item", "Group", "Size", "95% interval", "p", "Category", box=SIMPLE_HEAD, show_edge=False)
-        for column in table.columns[2:5]:
-            column.justify = "right"
-        for row in flagged[:_ROWS]:
-            interval = f"{signed(row['lower'])} to {signed(row['upper'])}" if row["against"] else ""
-            size = size_text(row["magnitude"], result.settings.cut_points)
-            numbers = [size, interval, p_text(row["p_value"], result.settings.alpha)]
-            category = row["category"] + " (slope differs)" * (row["kind"] in ("nonuniform", "both"))
-            cells = (row["item"], row["group"], *(number.replace("−", "-") for number in numbers), category)
-            table.add_row(*cells, style=_COLOURS.get(row["category"]))
-        table.columns = [column for column in table.columns if any(column.cells)]
         console.print()
-        console.print(table)
+        console.print(_flagged_table(flagged[:_ROWS], result))
         more = f"{len(flagged) - _ROWS} more are in the report. " if len(flagged) > _ROWS else ""
-        sign = "A positive size means harder for that group." if result.items.magnitude.notna().any() else ""
+        sign = "" if result.gaps is None else "Sizes are in log odds. A positive shift means harder for that group."
         console.print(more + sign, style="dim")
     if result.reliability is not None:
         known = result.reliability.dropna(subset="mean").to_dict("records")
@@ -70,3 +60,25 @@ def _show(result: Result, report: Path) -> None:
     for warning in result.warnings:
         console.print(f"Warning: {warning}", style="yellow", soft_wrap=True)
     console.print(f"\nReport: {report}", soft_wrap=True)
+
+
+def _flagged_table(rows: list[dict[Any, Any]], result: Result) -> Table:
+    cut_points, alpha = result.settings.cut_points, result.settings.alpha
+    table = Table("Item", "Group", "Against", "Size", "Shift", "Interval", "p", "Category", box=SIMPLE_HEAD)
+    table.show_edge = False
+    for column in table.columns[3:7]:
+        column.justify = "right"
+    for row in rows:
+        interval = f"{signed(row['log_odds_lower'])} to {signed(row['log_odds_upper'])}" if row["against"] else ""
+        size, shift = size_text(row["size"], cut_points).lstrip("+"), size_text(row["log_odds"], cut_points)
+        numbers = [number.replace("−", "-") for number in (size, shift, interval, p_text(row["p_value"], alpha))]
+        category = row["category"]
+        if row["kind"] in ("nonuniform", "both"):
+            category += " (shape differs)"
+        if row["depends_on_link"]:
+            category += " (depends on the link)"
+        table.add_row(
+            row["item"], row["group"], row["against"], *numbers, category, style=_COLOURS.get(row["category"])
+        )
+    table.columns = [column for column in table.columns if any(column.cells)]
+    return table

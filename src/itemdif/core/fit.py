@@ -8,7 +8,6 @@ import pandas as pd
 from itemdif.data import Responses
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.choose_model import ORDINAL_MODELS
-from itemdif.detect.contract import check_declared_models
 from itemdif.irt.fit import Fit
 from itemdif.irt.standard_errors import StandardErrors, item_estimates
 
@@ -44,7 +43,6 @@ def fit(
     if ordinal_model is None and str(model).lower() in ORDINAL_MODELS:
         model, ordinal_model = None, model
     analysis = Analysis(responses, model, ordinal_model=ordinal_model, guessing_prior=guessing_prior)
-    check_declared_models(responses)
     shared = analysis.shared_fit()
     errors = StandardErrors(shared)
     return FittedModel(_item_table(shared, errors), _group_table(shared, errors), float(shared.log_likelihood))

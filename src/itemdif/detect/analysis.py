@@ -12,6 +12,7 @@ from itemdif.data import Array, Responses, item_mask
 from itemdif.detect import anchors as anchor_rules
 from itemdif.detect.anchors import Anchors
 from itemdif.detect.choose_model import AUTO, BINARY_MODELS, ORDINAL_MODELS, Choice, choose_models, models_of
+from itemdif.detect.contract import check_declared_models
 from itemdif.detect.detector import Detector, DetectorFunction, detector_of
 from itemdif.detect.result import DetectorResult
 from itemdif.detect.score_test.gaps import Gaps, estimate_gaps
@@ -48,6 +49,7 @@ class Analysis:
     ) -> None:
         if not isinstance(responses, Responses):
             raise InputError(f"An analysis takes Responses, not a {type(responses).__name__}. Use itemdif.read.")
+        check_declared_models(responses)
         self.responses, self.seed = responses, seed
         self.anchor_rule: str | None = None
         self.declared_anchors: Array | None = None
@@ -131,9 +133,14 @@ class Analysis:
     def anchors(self) -> Anchors:
         return self.memo("anchors", self._choose_anchors)
 
-    def shifts(self) -> Shifts:
-        """The direct estimate of each item's shift in difficulty in each group, linked on the anchors."""
-        return self.memo("shifts", lambda: linked_shifts(self.shared_fit(), self._links()))
+    def shifts(self, loose_slopes: bool = True) -> Shifts:
+        """The direct estimate of each item's shift in difficulty in each group, linked on the anchors.
+
+        With `loose_slopes`, the slopes of 1PL items may stray from their common value, as they do in the score test.
+        """
+        shared = self.shared_fit()
+        loose_slopes &= bool(shared.layout.common_slope.any())
+        return self.memo(("shifts", loose_slopes), lambda: linked_shifts(shared, self._links(), loose_slopes))
 
     def _sample(self) -> Sample:
         return self.memo("sample", lambda: Sample(self.responses))

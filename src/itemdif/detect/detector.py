@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar, 
 
 from itemdif.data import Array
 from itemdif.detect.contract import (
-    check_declared_models,
     check_rule_has_rows,
     checked_rows,
     mark_not_administered,
@@ -77,6 +76,8 @@ class Detector:
     """Whether the p-value of a group's row already allows for the item's number of groups."""
     estimator: bool = False
     """Whether it estimates the shift in difficulty. Studies then score its errors, and by default not its flags."""
+    gives_sizes: bool = False
+    """Whether a review that runs it gets sizes in log odds, which need the score test's model."""
     classes: Classes | None = None
 
     partial_credit: bool = True
@@ -104,7 +105,6 @@ class Detector:
     def run(self, analysis: "Analysis", *values: Any, **options: Any) -> DetectorResult:
         """Checked rows. Raises DetectorError if they break the contract, and lets the function's FitError pass."""
         responses = analysis.responses
-        check_declared_models(responses)
         if responses.is_survey and not self.survey:
             return DetectorResult.failed(responses.n_items, SURVEY)
         try:

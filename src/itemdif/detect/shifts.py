@@ -12,6 +12,8 @@ from itemdif.irt.parameters import FitSpec
 from itemdif.irt.projection import Projection
 from itemdif.irt.sandwich import SurveyVariance, sampling_units
 
+_TOLERANCE = 1e-4
+
 
 class Shifts(NamedTuple):
     """Arrays are (groups, items), on the reference's standard scale. Positive is harder for the group.
@@ -33,7 +35,7 @@ class Shifts(NamedTuple):
     """The model in which each focal group has its own location for every item."""
 
 
-def linked_shifts(shared: Fit, links: Array) -> Shifts:
+def linked_shifts(shared: Fit, links: Array, loose_slopes: bool) -> Shifts:
     """Each item's location in each group, less the precision-weighted mean of the *other* linking items' locations.
 
     Slopes, asymptotes and the distances between steps stay shared. No item links itself, so an anchor's estimate is as
@@ -42,7 +44,8 @@ def linked_shifts(shared: Fit, links: Array) -> Shifts:
     responses = shared.sample.responses
     n_groups, n_items = links.shape
     own = np.outer(np.arange(n_groups) > 0, np.ones(n_items, bool))
-    free = fit(shared.sample, FitSpec(shared.layout.models, own=own, differs="location"), shared, 1e-4)
+    spec = FitSpec(shared.layout.models, own=own, differs="location", loose_slopes=loose_slopes)
+    free = fit(shared.sample, spec, shared, _TOLERANCE)
     slope = free.slopes
     location = free.shifts / slope
 

@@ -56,7 +56,7 @@ class ItemLayout:
     max_scores: Array
 
     def repeated(self, items: Array) -> "ItemLayout":
-        """The layout of rows that are versions of these `items`. Every item must be among them."""
+        """The layout of rows that are versions of these `items`."""
         return ItemLayout(tuple(self.models[item] for item in items.tolist()), self.max_scores[items])
 
     @cached_property

@@ -4,7 +4,6 @@ Each works with any estimator of the size of DIF.
 """
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,11 +12,11 @@ import numpy as np
 from itemdif.data import Array, Responses
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.anchors import Anchors
+from itemdif.detect.detector import Detector, DetectorFunction
 from itemdif.detect.methods.logistic import logistic
 from itemdif.detect.methods.lord import lord
 from itemdif.detect.methods.mh import mh
 from itemdif.detect.methods.standardization import standardization
-from itemdif.detect.result import DetectorResult
 from itemdif.errors import FitError
 
 Estimator: TypeAlias = Callable[[Analysis], Array]
@@ -32,7 +31,7 @@ def categories(estimate: Array, cut_points: tuple[float, float] = CUT_POINTS) ->
     return np.select([size >= cut_points[1], size >= cut_points[0], size >= 0], ["large", "moderate", "negligible"], "")
 
 
-def effect_of(detector: Callable[..., DetectorResult], **options: Any) -> Estimator:
+def effect_of(detector: Detector | DetectorFunction, **options: Any) -> Estimator:
     """The estimator that reads the `effect` of a detector with one row for each focal group and item."""
 
     def estimator(analysis: Analysis) -> Array:
@@ -94,13 +93,10 @@ def split_half(
 ) -> list[Reliability]:
     """Split each group at random, and correlate the halves' effect sizes over the studied items and focal groups.
 
-    The halves keep the whole sample's item models and studied items. Anchors that came from purified score tests are
-    sought anew in each half. Clusters are never split.
+    The halves keep the whole sample's item models, its rule for anchors, and whichever estimator it gets. Anchors that
+    came from purified score tests are sought anew in each half. Clusters are never split.
     """
-    anchors = analysis.anchors()
-    responses = replace(analysis.responses, anchors=None if anchors.studied.all() else anchors.mask)
-    with suppress(FitError):  # Score-matched effect sizes need no model.
-        responses = replace(responses, models=analysis.models())
+    responses, anchors = analysis.responses, analysis.anchors()
     rng = np.random.default_rng(seed)
     found: dict[str, list[float]] = {name: [] for name in estimators}
     for _ in range(splits):
@@ -108,7 +104,7 @@ def split_half(
         parts = [_people(responses, rows) for rows in (first, ~first)]
         if not all(part.group_sizes.all() for part in parts):
             continue
-        halves = [Analysis(part, anchors="none" if anchors.mask.all() else None, seed=seed) for part in parts]
+        halves = [analysis.of_part(part) for part in parts]
         for name, estimator in estimators.items():
             try:
                 pairs = np.stack([estimator(half)[:, anchors.studied].ravel() for half in halves])
@@ -140,7 +136,7 @@ def _half(responses: Responses, rng: np.random.Generator) -> Array:
 
 
 def _people(responses: Responses, rows: Array) -> Responses:
-    columns = {name: getattr(responses, name) for name in ("scores", "group", "weights", "booklet")}
+    columns = {name: getattr(responses, name) for name in ("scores", "group", "weights", "booklet", "covariate")}
     cluster = None if responses.cluster is None else np.unique(responses.cluster[rows], return_inverse=True)[1]
     kept: dict[str, Any] = {name: values[rows] for name, values in columns.items() if values is not None}
     return replace(responses, cluster=cluster, **kept)

@@ -1,7 +1,8 @@
 """The size of DIF as a detector, so that studies and users' files get it by the same path."""
 
 from dataclasses import replace
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -9,14 +10,19 @@ from itemdif.detect.analysis import Analysis
 from itemdif.detect.detector import Setup, detector
 from itemdif.detect.result import NOT_ADMINISTERED, DetectorResult
 from itemdif.detect.rule import Rule
+from itemdif.magnitude.direct import direct_magnitudes
 from itemdif.magnitude.general import general_magnitudes
 from itemdif.magnitude.paper import paper_magnitudes
+from itemdif.magnitude.store import CARD, find_model, load_model
 
+Name = Literal["direct", "general", "paper"]
 _RULE = Rule("uniform", by_group=True, interval=True)
 
 
 def _setup(settings: Any) -> Setup:
-    return Setup({"model": settings.magnitude_model}, replace(_RULE, min_effect=settings.cut_points[0]))
+    given = settings.magnitude_model
+    options = {"model": given} if given in get_args(Name) else {"card": find_model(given) / CARD}
+    return Setup(options, replace(_RULE, min_effect=settings.cut_points[0]))
 
 
 @detector(
@@ -25,24 +31,35 @@ def _setup(settings: Any) -> Setup:
     group_tests=("uniform",),
     harder_sign=1,
     estimator=True,
+    gives_sizes=True,
     survey=True,
     rule=_RULE,
     setup=_setup,
     rank=100,
     by_default=True,
 )
-def mdif(analysis: Analysis, model: Literal["general", "paper"] = "general") -> DetectorResult:
+def mdif(analysis: Analysis, model: Name = "direct", card: Path | None = None) -> DetectorResult:
     """The shift in difficulty, b_F − b_R, of each item in each focal group, with a 95% interval.
 
-    Positive means harder for the focal group. `general` estimates every item but the declared anchors.
+    Positive means harder for the focal group. `card` is the card.json of a model of your own, to use instead.
     """
-    if model == "paper":
-        estimate, lower, upper, note = paper_magnitudes(analysis)
-        studied, failure = analysis.anchors().studied, note
+    trained = None
+    if card is not None:
+        trained = load_model(card.parent)
+    elif model != "direct":
+        trained = load_model(model)
+
+    given = analysis.responses.answered > 0
+    failure = np.where(given[1:] & given[0], "this group cannot be linked to the reference", NOT_ADMINISTERED)
+    studied = analysis.undeclared
+    note: Any = ""
+    if trained is None:
+        estimate, lower, upper = direct_magnitudes(analysis.shifts())
+    elif trained.kind == "general":
+        (estimate, lower, upper), note = general_magnitudes(analysis, trained)
     else:
-        (estimate, lower, upper), note = general_magnitudes(analysis)
-        studied, given = analysis.undeclared, analysis.responses.answered > 0
-        failure = np.where(given[1:] & given[0], "this group cannot be linked to the reference", NOT_ADMINISTERED)
+        estimate, lower, upper, note = paper_magnitudes(analysis, trained)
+        studied, failure = analysis.anchors().studied, note
     return DetectorResult.of(
         "uniform", effect=estimate, lower=lower, upper=upper, studied=studied, first_group=1, failure=failure, note=note
     )

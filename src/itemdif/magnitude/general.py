@@ -1,29 +1,22 @@
 """The `general` magnitude model: a hierarchical estimate, corrected by boosted trees, with a calibrated interval."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
+from itemdif.magnitude.direct import LEVEL, Interval, direct_magnitudes
 from itemdif.magnitude.general_features import FEATURES, general_features
 from itemdif.magnitude.store import Model, fit_booster, shipped
 
 BANDS = (100, 300, 1000)
 """The sizes of a pair's smaller group at which one band ends and the next begins."""
-LEVEL = 0.95
 # In SEs. A few data sets link on the wrong items, and their errors would otherwise steer every tree.
 _LARGEST_RESIDUAL = 5.0
 _SPREAD_FLOOR = 0.5
 _LEAST_ANSWERED = 0.8
-
-
-class Interval(NamedTuple):
-    estimate: Array
-    lower: Array
-    upper: Array
 
 
 def train(
@@ -64,10 +57,9 @@ def band_of(rows: Mapping[str, Array]) -> Array:
 
 def general_magnitudes(analysis: Analysis, model: Model | None = None) -> tuple[Interval, Array]:
     """(focal groups, items) estimates, and the reason wherever the direct IRT estimate stands in for the model's."""
-    shifts, model = analysis.shifts(), model or shipped("general")
-    half = stdtrit(shifts.df[1:, None], (1 + LEVEL) / 2) * shifts.se[1:]
-    result = Interval(shifts.estimate[1:].copy(), shifts.estimate[1:] - half, shifts.estimate[1:] + half)
-    outside = _outside(analysis, result, model.card["ranges"])
+    result, model = direct_magnitudes(analysis.shifts()), model or shipped("general")
+    # A part of a sample gets the estimator that the whole gets, or its reliability would be another's.
+    outside = _outside(analysis.whole or analysis, model.card["ranges"])
     if (outside == "").any():
         rows = model.with_own_features(general_features(analysis), analysis)
         inside = outside[rows["group"] - 1, rows["item"]] == ""
@@ -87,9 +79,9 @@ def _unit(rows: Mapping[str, Array]) -> Array:
     return rows["se"] / np.hypot(1, rows["se"])
 
 
-def _outside(analysis: Analysis, direct: Interval, ranges: Mapping[str, list[float]]) -> Array:
+def _outside(analysis: Analysis, ranges: Mapping[str, list[float]]) -> Array:
     """(focal groups, items) what lies outside the training range, or an empty string."""
-    responses = analysis.responses
+    responses, direct = analysis.responses, direct_magnitudes(analysis.shifts())
     (fewest, most), (shortest, longest), largest = ranges["group_size"], ranges["n_items"], ranges["shift"][1]
     given = responses.answered / responses.group_sizes[:, None]
 

@@ -32,7 +32,7 @@ def general_features(analysis: Analysis) -> dict[str, Array]:
     responses, studied = analysis.responses, analysis.undeclared
     table = {name: np.full(responses.answered.shape, np.nan) for name in COLUMNS}
     try:
-        shifts = analysis.shifts()
+        shifts = analysis.shifts(loose_slopes=False)
     except FitError:
         pass
     else:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from itemdif.detect.analysis import Analysis
 
 FORMAT = 1
+CARD = "card.json"
 _SHIPPED = Path(__file__).with_name("models")
 
 
@@ -56,13 +57,13 @@ class Model:
             (folder / f"{name}.ubj").write_bytes(booster.save_raw("ubj"))
         features = {name: booster.feature_names for name, booster in self.boosters.items()}
         card = {"format": FORMAT, "xgboost_version": xgboost.__version__} | self.card | {"boosters": features}
-        (folder / "card.json").write_text(json.dumps(card, indent=1, ensure_ascii=False, default=str) + "\n", "utf-8")
+        (folder / CARD).write_text(json.dumps(card, indent=1, ensure_ascii=False, default=str) + "\n", "utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
         import xgboost
 
-        card = json.loads((folder / "card.json").read_text("utf-8"))
+        card = json.loads((folder / CARD).read_text("utf-8"))
         if card["format"] > FORMAT:
             raise InputError(f"The model in {folder} has format {card['format']}. Upgrade itemdif to read it.")
         files = {name: bytearray((folder / f"{name}.ubj").read_bytes()) for name in card["boosters"]}
@@ -75,19 +76,23 @@ def shipped(name: str) -> Model:
     return Model.load(_SHIPPED / name)
 
 
-def load_model(source: str | Path) -> Model:
-    """A shipped model by its name, or a trained one by its folder: a study's results, or their release/ or model/."""
-    names = sorted(folder.name for folder in _SHIPPED.iterdir() if (folder / "card.json").is_file())
-    if isinstance(source, str) and source in names:
-        return shipped(source)
+def find_model(source: str | Path) -> Path:
+    """The folder of a trained model, given that or the results folder of the study that trained it."""
     given = Path(source).expanduser()
-    places = (given, given / "release", given / "model")
-    folder = next((place for place in places if (place / "card.json").is_file()), None)
-    if folder is None:
-        raise InputError(
-            f"{source} holds no trained model. Name the results folder of a study with a magnitude section, or one of "
-            f"{', '.join(names)}."
-        )
+    for place in (given, given / "release", given / "model"):
+        if (place / CARD).is_file():
+            return place
+    raise InputError(
+        f"{source} holds no trained model. Name the results folder of a study with a magnitude section, or one of "
+        f"{', '.join(_shipped_names())}."
+    )
+
+
+def load_model(source: str | Path) -> Model:
+    """A shipped model by its name, or a trained one by its folder."""
+    if isinstance(source, str) and source in _shipped_names():
+        return shipped(source)
+    folder = find_model(source)
     try:
         return Model.load(folder)
     except InputError:
@@ -111,6 +116,10 @@ def fit_booster(
     rows = xgboost.DMatrix(_matrix(features, names), target, weight=weight, feature_names=list(names), nthread=1)
     # The copy drops the training rows, which a fresh booster keeps as a cache.
     return xgboost.train({"nthread": 1, **parameters}, rows, rounds).copy()
+
+
+def _shipped_names() -> list[str]:
+    return sorted(folder.name for folder in _SHIPPED.iterdir() if (folder / CARD).is_file())
 
 
 def _matrix(features: Mapping[str, Array], names: Sequence[str]) -> Array:

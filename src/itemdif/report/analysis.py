@@ -6,7 +6,9 @@ from functools import partial
 from itemdif.report import analysis_text as text
 from itemdif.report import analysis_views as views
 from itemdif.report.html import render
+from itemdif.review.categories import NEGLIGIBLE
 from itemdif.review.findings import SPLITS, Findings, spoken_names
+from itemdif.review.verdicts import NOT_REACHED
 
 _SUMMARY_ITEMS = 8
 
@@ -18,7 +20,7 @@ def analysis_report(findings: Findings, version: str) -> str:
     ranked = findings.ranked().to_dict("records")
     order = [position[row["item"]] for row in ranked if row["item"] in position]
     flagged = [row | {"plot": views.curve_plot(findings, row["item"])} for row in ranked if row["flagged"]]
-    for_review = [row for row in flagged if row["category"] != "negligible" or row["kind"] == "nonuniform"]
+    for_review = [row for row in flagged if row["category"] != NEGLIGIBLE]
     paragraph = text.methods_paragraph(findings, version)
     anchors = findings.anchors
     reasons = Counter(row["reason"] for row in ranked if row["status"] == "ok")
@@ -40,14 +42,16 @@ def analysis_report(findings: Findings, version: str) -> str:
         for_review=for_review,
         summary_items=_SUMMARY_ITEMS,
         position=position,
-        sized=bool(findings.magnitudes.estimate.notna().any()),
+        sized=findings.gaps is not None,
         has_p=bool(findings.items.p_value.notna().any()),
         ruler=views.Ruler.of(findings),
         heat=views.heat_map(findings, order),
+        relative=views.relative_shifts(findings),
+        not_reached=NOT_REACHED,
         numbered=responses.n_groups <= views.NUMBERED_COLUMNS,
         methods=views.side_by_side(findings, order),
         groups=views.group_rows(findings),
-        anchor_names=[] if anchors is None else [name for name in position if anchors.mask[position[name]]],
+        anchor_names=[] if anchors is None else [name for name in position if anchors.trusted[position[name]]],
         failures=_failures(findings),
         common_reasons=[reason for reason, n in reasons.items() if reason and n > max(len(position) / 2, 3)],
         splits=SPLITS,

@@ -3,7 +3,9 @@
 import math
 from collections import Counter
 
+from itemdif.irt.models import MODELS
 from itemdif.reading.account import Account
+from itemdif.review.categories import INCONCLUSIVE
 from itemdif.review.findings import Findings, spoken_names
 
 
@@ -44,7 +46,9 @@ def headline(findings: Findings) -> str:
     if not tested:
         return f"None of the {len(items)} items could be tested."
     if flagged.empty:
-        return f"No item is flagged among the {count(tested, 'item')} tested."
+        unsure = int((items.category == INCONCLUSIVE).sum())
+        doubt = f" For {unsure}, the data cannot rule out a large difference." if unsure else ""
+        return f"No item is flagged among the {count(tested, 'item')} tested.{doubt}"
     sizes = Counter(flagged.category)
     parts = [f"{sizes[name]} {name}" for name in ("large", "moderate", "negligible") if sizes[name]]
     parts += [f"{sizes['']} of unknown size"] * bool(parts and sizes[""])
@@ -77,7 +81,7 @@ def model_text(findings: Findings) -> str:
         return "none could be fitted"
     models = Counter(findings.scale.models)
     names = [name if len(models) == 1 else f"{name} for {count(n, 'item')}" for name, n in sorted(models.items())]
-    return joined(names) + (", chosen by BIC" if findings.scale.bic and set(models) != {"GPCM"} else "")
+    return joined(names) + (", chosen by BIC" if findings.scale.bic else "")
 
 
 def methods_paragraph(findings: Findings, version: str) -> str:
@@ -90,11 +94,12 @@ def methods_paragraph(findings: Findings, version: str) -> str:
         f"{findings.account.variable}, with {spoken_names(responses, findings.account)[0]} as the reference."
     ]
     if findings.scale is not None:
-        credit = " GPCM is the generalized partial credit model (Muraki, 1992)." * ("GPCM" in findings.scale.models)
+        shape = "mean and spread" if findings.gaps is None else "distribution of ability, of any smooth shape"
         sentences.append(
             f"One item response model ({model_text(findings)}) was fitted to all groups by marginal likelihood "
-            f"(Bock and Aitkin, 1981), each group with its own mean and spread.{credit}"
+            f"(Bock and Aitkin, 1981), each group with its own {shape}."
         )
+        sentences += [f"{name} is {MODELS[name].description}." for name in sorted(set(findings.scale.models))]
     if responses.answered.sum() < responses.scores.size:
         sentences.append("Items not administered were left out of the likelihood, and scores matched within booklet.")
     if responses.is_survey:
@@ -105,19 +110,15 @@ def methods_paragraph(findings: Findings, version: str) -> str:
     by_cutoff = findings.items.p_value.isna().all()
     rule = "" if by_cutoff else f", with α = {settings.alpha:g} {level}"
     sentences.append(f"Items were flagged by {deciding.detector.description}{rule}.")
-    if any(found.detector.estimator and found.ran for found in findings.evidence.values()):
-        scale = "in logits" if settings.magnitude_model == "paper" else "in standard deviations of the reference group"
-        model = "the M-DIF model" if settings.magnitude_model == "paper" else "itemdif's extension of the M-DIF model"
-        direct = (findings.magnitudes.reason[findings.magnitudes.status == "ok"] != "").mean()
-        stand_in = " Where magnitudes.csv says so, the direct IRT estimate stands in."
-        source = f"estimated by {model} (Huang and Ishii)"
-        if direct == 1 and settings.magnitude_model == "general":
-            source, stand_in = "estimated directly from the item response model", ""
+    if findings.gaps is not None:
         sentences.append(
-            f"Size is the shift in difficulty {scale}, {source}, with a 95% interval."
-            f"{stand_in if direct and settings.magnitude_model == 'general' else ''} "
-            f"A flagged item is moderate from {low:g} and large from {high:g}."
+            "Size is the root mean square gap in log odds between two groups' curves in that model. A flagged item is "
+            f"moderate from {low:g}, and large from {high:g} if its interval also rules out a size under {low:g}. An "
+            f"item that is not flagged is inconclusive if its interval reaches {high:g}."
         )
+    if findings.magnitudes.estimate.notna().any():
+        source = _MAGNITUDE_SOURCES.get(settings.magnitude_model, "by a model that was trained for the purpose")
+        sentences.append(f"Shifts in difficulty were estimated {source}.")
     ran = [found.detector for found in findings.evidence.values() if found.ran]
     beside = [detector for detector in ran if detector is not deciding.detector and not detector.estimator]
     if beside:
@@ -136,6 +137,11 @@ def references(findings: Findings, paragraph: str) -> list[str]:
     return sorted(works)
 
 
+_MAGNITUDE_SOURCES = {
+    "direct": "directly from the item response model",
+    "general": "by itemdif's extension of the M-DIF model (Huang and Ishii), or directly where that does not apply",
+    "paper": "by the M-DIF model (Huang and Ishii)",
+}
 _LEVELS = {
     "none": "for each item, over all its groups",
     "holm": "over the whole test (Holm, 1979)",
@@ -156,4 +162,6 @@ _WORKS = {
     "doi:10.1177/00131644241279882.",
     "Muraki, 1992": "Muraki, E. (1992). A generalized partial credit model: Application of an EM algorithm. Applied "
     "Psychological Measurement, 16, 159–176.",
+    "Samejima, 1969": "Samejima, F. (1969). Estimation of latent ability using a response pattern of graded scores. "
+    "Psychometrika Monograph Supplement, 17.",
 }

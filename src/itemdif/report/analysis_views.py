@@ -12,6 +12,7 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.report.analysis_text import p_text, signed, size_text
+from itemdif.review.curves import GroupCurve
 from itemdif.review.evidence import Evidence
 from itemdif.review.findings import Findings
 
@@ -20,6 +21,7 @@ HEAT_COLUMNS = 40
 NUMBERED_COLUMNS = 12
 """Up to this many groups, each cell of the heat map shows its number."""
 _CLASS_COLUMNS = 4
+_Z_95 = 1.96
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,12 @@ class Ruler:
     def of(cls, findings: Findings) -> "Ruler":
         """Wide enough for the flagged items, yet never so wide that one wild estimate flattens the rest."""
         flagged, high = findings.items[findings.items.flagged], findings.settings.cut_points[1]
-        widest = np.nanmax(np.abs(flagged[["lower", "upper"]].to_numpy(float)), initial=0)
+        widest = np.nanmax(np.abs(flagged[["log_odds_lower", "log_odds_upper"]].to_numpy(float)), initial=0)
         return cls(float(np.clip(1.05 * widest, 1.5 * high, 3 * high)))
+
+    @classmethod
+    def spanning(cls, values: Array) -> "Ruler":
+        return cls(1.1 * float(np.abs(values).max()))
 
     def __call__(self, value: float) -> str:
         return f"{50 + 50 * np.clip(value / self.reach, -0.98, 0.98):.1f}%"
@@ -46,23 +52,22 @@ class Cell(NamedTuple):
 
 def heat_map(findings: Findings, order: list[int]) -> list[dict[str, Any]]:
     """Panels of groups, each with a row of cells for every item in `order`."""
-    responses, departures = findings.responses, findings.departures
+    responses, gaps, named = findings.responses, findings.gaps, findings.departures.named
+    if gaps is None:
+        return []
     low, high = findings.settings.cut_points
-    estimate = departures.estimate
-    flagged = findings.items.set_index("item").flagged[list(responses.items)].to_numpy()
-    named = (departures.shifted | departures.tilted) & flagged
     # Among thousands of cells, chance alone would colour hundreds.
-    level = np.digitize(np.abs(estimate), [low / 2, low, high]) * (named | (departures.lower * departures.upper > 0))
+    level = np.digitize(np.abs(gaps.shift), [low / 2, low, high]) * (gaps.lower * gaps.upper > 0)
     numbered = responses.n_groups <= NUMBERED_COLUMNS
 
     def cell(group: int, item: int) -> Cell:
-        mark = "●" if named[group, item] else ""
+        shift, mark = gaps.shift[group, item], "●" if named[group, item] else ""
         if not responses.answered[group, item]:
             return Cell("", "absent")
-        if group == 0 or np.isnan(estimate[group, item]):
+        if np.isnan(shift):
             return Cell(mark, "none")
-        shade = f"{'h' if estimate[group, item] > 0 else 'e'}{level[group, item]}" if level[group, item] else ""
-        return Cell(f"{size_text(estimate[group, item], (low, high))} {mark}".strip() if numbered else mark, shade)
+        shade = f"{'h' if shift > 0 else 'e'}{level[group, item]}" if level[group, item] else ""
+        return Cell(f"{size_text(shift, (low, high))} {mark}".strip() if numbered else mark, shade)
 
     panels = np.array_split(
         np.arange(responses.n_groups == 2, responses.n_groups), -(-responses.n_groups // HEAT_COLUMNS)
@@ -80,12 +85,33 @@ def heat_map(findings: Findings, order: list[int]) -> list[dict[str, Any]]:
     ]
 
 
+def relative_shifts(findings: Findings) -> list[dict[str, Any]]:
+    """For each group that cannot be linked, its items in the order of their shifts, about the middle one."""
+    purified, responses = findings.purified, findings.responses
+    if purified is None:
+        return []
+    unlinked = np.flatnonzero(~purified.link.linked).tolist()
+    panels = []
+    for group in unlinked[1:] if responses.n_groups == 2 else unlinked:
+        known = np.flatnonzero(np.isfinite(purified.shifts.estimate[group]))
+        if not len(known):
+            continue
+        shift, reach = purified.shifts.estimate[group, known], _Z_95 * purified.shifts.se[group, known]
+        shift = shift - np.median(shift)
+        rows = [(responses.items[known[at]], shift[at], reach[at]) for at in np.argsort(-shift, kind="stable")]
+        panels.append({"group": responses.groups[group], "ruler": Ruler.spanning(shift), "rows": rows})
+    return panels
+
+
 def curve_plot(findings: Findings, name: str) -> dict[str, Any] | None:
     """The lines and points of one flagged item, in a box 260 wide and 130 high."""
     if findings.scale is None:
         return None
     responses, curves = findings.responses, findings.scale.curves[name]
-    top = int(responses.max_scores[responses.items.index(name)])
+    item = responses.items.index(name)
+    # Other steps can leave the mean score as it is, so they are shown threshold by threshold.
+    by_threshold = bool(findings.departures.other_steps[:, item].any())
+    top = 1 if by_threshold else int(responses.max_scores[item])
     left = np.floor(min(curve.theta[0] for curve in curves.values()))
     right = np.ceil(max(curve.theta[-1] for curve in curves.values()))
 
@@ -93,6 +119,15 @@ def curve_plot(findings: Findings, name: str) -> dict[str, Any] | None:
         xs, ys = 260 * (theta - left) / (right - left), 130 * (1 - score / top)
         return [(f"{x:.1f}", f"{y:.1f}") for x, y in zip(xs, ys, strict=True)]
 
+    def drawn(curve: GroupCurve) -> dict[str, Any]:
+        lines = curve.at_least[: responses.max_scores[item]] if by_threshold else [curve.fitted]
+        observed = curve.point_at_least if by_threshold else [curve.point_score]
+        return {
+            "lines": [" ".join(map(",".join, points(curve.theta, line))) for line in lines],
+            "points": [point for scores in observed for point in points(curve.point_theta, scores)],
+        }
+
+    y_label = "Share right" if top == 1 else "Mean score"
     own = [group for group in curves if group]
     # While every group has a colour of its own, it keeps it from item to item.
     colour = {group: group if responses.n_groups <= 5 else at for at, group in enumerate(own, 1)}
@@ -102,14 +137,13 @@ def curve_plot(findings: Findings, name: str) -> dict[str, Any] | None:
             {
                 "name": "all other groups" if group is None else responses.groups[group],
                 "style": "rest" if group is None else f"g{colour.get(group, 0)}",
-                "line": " ".join(map(",".join, points(curve.theta, curve.fitted))),
-                "points": points(curve.point_theta, curve.point_score),
+                **drawn(curve),
             }
             for group, curve in curves.items()
         ],
         "x_ticks": [(x, signed(tick, 0).lstrip("+")) for tick, (x, _) in zip(ticks, points(ticks, ticks), strict=True)],
         "y_ticks": [(130 - 65 * step, f"{top * step / 2:g}") for step in range(3)],
-        "y_label": "Share right" if top == 1 else "Mean score",
+        "y_label": "Share at or above each score" if by_threshold else y_label,
     }
 
 
@@ -168,9 +202,7 @@ def group_rows(findings: Findings) -> list[dict[str, Any]]:
     responses, departures, scale = findings.responses, findings.departures, findings.scale
     weights = responses.unit_weights
     effective = np.bincount(responses.group, weights) ** 2 / np.bincount(responses.group, weights**2)
-    flagged = findings.items.set_index("item").flagged[list(responses.items)].to_numpy()
-    named, direction = departures.shifted & flagged, np.sign(np.nan_to_num(departures.harder))
-    harder, easier = (named & (direction > 0)).sum(axis=1), (named & (direction < 0)).sum(axis=1)
+    harder, easier = (departures.harder > 0).sum(axis=1), (departures.harder < 0).sum(axis=1)
     if responses.n_groups == 2:
         harder[0], easier[0] = easier[1], harder[1]
     return [

@@ -1,40 +1,49 @@
 """The groups' abilities, and the observed and fitted curves that show how a flagged item works in each group."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import least_squares
 
-from itemdif.data import Array, ItemBank
+from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
-from itemdif.errors import FitError
-from itemdif.irt.curves import ObservedCurves, observed_curves
-from itemdif.irt.fit import fit as fit_model
-from itemdif.irt.model import probabilities
-from itemdif.irt.parameters import FitSpec
-from itemdif.review.verdicts import Departures, Verdict
+from itemdif.detect.score_test.gaps import Gaps
+from itemdif.irt.fit import Fit
+from itemdif.review.departures import Departures
+from itemdif.review.verdicts import Verdict
 
 _CURVES = 4
 """The most groups that get a curve of their own in one item's figure."""
-_BINS = 8
-_PEOPLE_IN_A_BIN = 15
+_BANDS = 8
+_PEOPLE_IN_A_BAND = 15
+_POINTS_ON_A_LINE = 21
+_SHOWN_RANGE = (0.01, 0.99)
+"""Of a group's people."""
 
 
 @dataclass(frozen=True, eq=False)
 class GroupCurve:
-    """The mean score on one item against ability, over the range where the group has people."""
+    """One item against ability, in the reference's SDs, over the range where the group has people."""
 
     theta: Array
-    fitted: Array
+    at_least: Array
+    """(thresholds, theta) the fitted chance of each score above 0, or a higher one."""
     point_theta: Array
-    point_score: Array
-    """Observed means in bands of ability that hold equally many people."""
+    point_at_least: Array
+    """The same as observed, in bands of ability that hold equally many people."""
+
+    @property
+    def fitted(self) -> Array:
+        """The mean score."""
+        return self.at_least.sum(axis=0)
+
+    @property
+    def point_score(self) -> Array:
+        return self.point_at_least.sum(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """What the IRT model says of the test and the groups."""
+    """What the IRT model says of the test and the groups, on the scale where the reference has mean 0 and SD 1."""
 
     models: tuple[str, ...]
     bic: dict[str, float]
@@ -46,63 +55,58 @@ class Scale:
     """By flagged item, and then by group. None stands for all remaining groups together."""
 
 
-def fitted_scale(analysis: Analysis, sized: bool, departures: Departures, found: list[Verdict]) -> Scale:
-    shared, responses = analysis.shared_fit(), analysis.responses
-    fit = shared
-    if sized:
-        # Items with DIF would pull the groups' abilities, and the curves would then show less than the sizes say.
-        with suppress(FitError):
-            own = ~analysis.shifts().links & (np.arange(responses.n_groups) > 0)[:, None]
-            fit = fit_model(shared.sample, FitSpec(shared.layout.models, own=own, differs="location"), shared, 1e-2)
-    bank, observed = fit.bank(), observed_curves(fit)
+def fitted_scale(analysis: Analysis, gaps: Gaps | None, departures: Departures, found: list[Verdict]) -> Scale:
+    """From the fit that gave the sizes. Without one, all groups have the shared curve."""
+    fit = analysis.shared_fit() if gaps is None else gaps.fit
+    values = fit.by_group if gaps is None else gaps.values
     curves = {}
     for item, verdict in enumerate(found):
-        if not verdict.flagged:
-            continue
-        given = np.flatnonzero(responses.answered[:, item]).tolist()
-        shown = given
-        if len(given) > _CURVES + 1:
-            named = departures.shifted[:, item] | departures.tilted[:, item]
-            strongest = np.argsort(-np.nan_to_num(departures.strength[:, item]), kind="stable").tolist()
-            leading = [responses.groups.index(verdict.group)] if verdict.group else []
-            wanted = dict.fromkeys([0, *leading, *(group for group in strongest if named[group])])
-            shown = [group for group in wanted if group in given][:_CURVES]
-        parts: dict[int | None, list[int]] = {None: rest} if (rest := sorted({*given} - {*shown})) else {}
-        parts |= {group: [group] for group in shown}
-        curves[verdict.item] = {
-            key: _group_curve(bank, observed, item, groups, responses.answered[groups, item].sum())
-            for key, groups in parts.items()
-        }
-    return Scale(analysis.models(), analysis.bic() if analysis.chosen_by_bic else {}, fit.mean, fit.sd, bank.a, curves)
+        if verdict.flagged:
+            parts = _groups_shown(analysis, departures, item, verdict)
+            curves[verdict.item] = {key: _group_curve(fit, values, item, groups) for key, groups in parts.items()}
+    origin, unit = fit.mean[0], fit.sd[0]
+    return Scale(
+        analysis.models(), analysis.bic(), (fit.mean - origin) / unit, fit.sd / unit, fit.slopes * unit, curves
+    )
 
 
-def _expected_score(bank: ItemBank, item: int, theta: Array, own: Array) -> Array:
-    """(abilities,) the curve of an item with its `own` slope, difficulty and, under the 3PL, asymptote."""
-    steps = None if bank.steps is None else bank.steps[[item]]
-    c = own[2:] if len(own) == 3 else np.zeros(1)
-    chances = probabilities(ItemBank(("",), (bank.models[item],), own[:1], own[1:2], c, steps), theta)[:, 0]
-    return chances @ np.arange(chances.shape[1])
+def _groups_shown(
+    analysis: Analysis, departures: Departures, item: int, verdict: Verdict
+) -> dict[int | None, list[int]]:
+    responses = analysis.responses
+    shown = given = np.flatnonzero(responses.answered[:, item]).tolist()
+    if len(given) > _CURVES + 1:
+        pair = [responses.groups.index(name) for name in (verdict.group, verdict.against) if name]
+        strongest = np.argsort(-departures.strength[:, item], kind="stable").tolist()
+        named = [group for group in strongest if departures.named[group, item]]
+        shown = list(dict.fromkeys([*pair, *named]))[:_CURVES]
+    rest = sorted(set(given) - set(shown))
+    parts: dict[int | None, list[int]] = {None: rest} if rest else {}
+    return parts | {group: [group] for group in shown}
 
 
-def _group_curve(bank: ItemBank, curves: ObservedCurves, item: int, groups: list[int], n: int) -> GroupCurve:
-    """The curve of `groups` together, of whom `n` people answered, fitted to what they scored at each ability."""
-    theta, people = curves.theta, curves.people[groups, item].sum(axis=0)
-    earned = np.nan_to_num(curves.observed[groups, item] * curves.people[groups, item]).sum(axis=0)
-    observed, share = earned / np.maximum(people, 1e-300), people / people.sum()
+def _group_curve(fit: Fit, values: Array, item: int, groups: list[int]) -> GroupCurve:
+    """Of `groups` together. Its line is the mean of their fitted curves."""
+    responses = fit.sample.responses
+    top, answers = responses.max_scores[item], responses.answered[groups, item]
+    people = fit.by_pair(fit.counts.given)[groups, item].sum(axis=0)
+    scored = fit.by_pair(fit.counts.scored)[groups, item, :top].sum(axis=0)
+    below = np.concatenate([[0], np.cumsum(people)]) / people.sum()
+    edges = np.linspace(0, 1, int(np.clip(answers.sum() // _PEOPLE_IN_A_BAND, 2, _BANDS)) + 1)
 
-    def misfit(own: Array) -> Array:
-        return np.sqrt(share) * (_expected_score(bank, item, theta, own) - observed)
+    def band_means(sums: Array) -> Array:
+        running = np.concatenate([[0], np.cumsum(sums)]) / people.sum()
+        return np.diff(np.interp(edges, below, running)) / np.diff(edges)
 
-    start = [bank.a[item], bank.b[item], bank.c[item]][: 3 if bank.models[item] == "3PL" else 2]
-    bounds = np.array([[-np.inf, -np.inf, 0], [np.inf, np.inf, 1]])[:, : len(start)]
-    own = least_squares(misfit, np.clip(start, *bounds), bounds=bounds, xtol=1e-4, ftol=1e-4, max_nfev=30).x
+    first, last = np.interp(_SHOWN_RANGE, (below[:-1] + below[1:]) / 2, fit.nodes)
+    line = np.linspace(first, last, _POINTS_ON_A_LINE)
+    chances = fit.layout.repeated(np.full(len(groups), item)).probabilities(values[groups, item], line)
+    fitted = np.average(chances[:, 1:], axis=0, weights=answers)
+    observed = np.array([band_means(of_score) for of_score in scored])
+    origin, unit = fit.mean[0], fit.sd[0]
+    bands = band_means(people * fit.nodes)
+    return GroupCurve((line - origin) / unit, _at_least(fitted), (bands - origin) / unit, _at_least(observed))
 
-    edges = np.linspace(0, 1, int(np.clip(n // _PEOPLE_IN_A_BIN, 2, _BINS)) + 1)
-    below = np.concatenate([[0], np.cumsum(share)])
 
-    def band_means(values: Array) -> Array:
-        return np.diff(np.interp(edges, below, np.concatenate([[0], np.cumsum(share * values)]))) / np.diff(edges)
-
-    first, last = np.interp([0.01, 0.99], below[1:] - share / 2, theta)
-    line = np.linspace(first, last, 21)
-    return GroupCurve(line, _expected_score(bank, item, line, own), band_means(theta), band_means(observed))
+def _at_least(chances: Array) -> Array:
+    return np.cumsum(chances[::-1], axis=0)[::-1]

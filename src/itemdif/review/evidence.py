@@ -40,6 +40,11 @@ class Evidence:
         return self.of_test(self.rule.test, self.rule.by_group) if self.ran else np.ones(len(self.flagged), bool)
 
     @property
+    def flagged_items(self) -> Array:
+        """(items,)"""
+        return self.by_item(self.flagged, self.speaking) == 1
+
+    @property
     def ran(self) -> bool:
         return bool((self.rows.status == OK).any())
 

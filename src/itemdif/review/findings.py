@@ -8,28 +8,31 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from itemdif.data import Responses
+from itemdif.data import Array, Responses
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.anchors import CYCLED, Anchors
+from itemdif.detect.anchors import Anchors
+from itemdif.detect.score_test.gaps import Gaps
+from itemdif.detect.score_test.purification import Purified
 from itemdif.detectors import find_detectors
 from itemdif.errors import FitError
 from itemdif.magnitude.applied import CLASSICAL_EFFECTS, effect_of, split_half
-from itemdif.magnitude.detector import mdif
 from itemdif.reading.account import Account
-from itemdif.reading.cells import listed, numbers_of
+from itemdif.reading.cells import numbers_of
+from itemdif.reading.not_reached import NotReached, not_reached
 from itemdif.reading.sample import read_responses
+from itemdif.review import cautions
 from itemdif.review.curves import Scale, fitted_scale
+from itemdif.review.departures import Departures, departures_of_gaps, departures_of_rows
 from itemdif.review.evidence import Evidence, gather
+from itemdif.review.link_doubt import depends_on_link
 from itemdif.review.settings import Settings, with_anchors
 from itemdif.review.tables import item_table, magnitude_table, statistics_table
-from itemdif.review.verdicts import Departures, Verdict, verdicts
+from itemdif.review.verdicts import Grounds, verdicts
 
 Progress: TypeAlias = Callable[[str], None]
 """Is told each step as it starts."""
 
 SPLITS = 100
-_STEEP = 4.0
-"""Independent items seldom have slopes above this."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +48,10 @@ class Findings:
     deciding: str
     """The method that gave the verdicts."""
     departures: Departures
+    gaps: Gaps | None
+    """The sizes in log odds, and the fit behind them."""
+    purified: Purified | None
+    """The score tests. Where a group cannot be linked, they still show how its items shift against each other."""
     anchors: Anchors | None
     scale: Scale | None
     warnings: list[str] = field(default_factory=list)
@@ -52,19 +59,22 @@ class Findings:
 
     def ranked(self) -> pd.DataFrame:
         """The items for review: flagged ones first, each by size."""
-        keys = self.items.assign(size=self.items.magnitude.abs(), untested=self.items.status != "ok")
+        items = self.items
+        # Among the others, the largest estimates are mostly the noisiest.
+        keys = items.assign(untested=items.status != "ok", size=items["size"].where(items.flagged))
         order = ["untested", "flagged", "size", "p_value"]
-        return self.items.loc[keys.sort_values(order, ascending=[True, False, False, True], kind="stable").index]
+        return items.loc[keys.sort_values(order, ascending=[True, False, False, True], kind="stable").index]
 
 
 def review(data: Any, settings: Settings, progress: Progress) -> Findings:
     detectors = find_detectors(settings.methods)
+    for detector in detectors:
+        detector.setup(settings)  # A bad option is refused before the file is read.
     progress("Reading the responses")
     responses, account = read_responses(data, settings)
     responses = with_anchors(responses, account, settings)
-    model: Any = settings.model
-    rule: Any = settings.anchor_rule
-    analysis = Analysis(responses, model, rule, settings.alpha, seed=settings.seed)
+    rule, alpha, seed = settings.anchor_rule, settings.alpha, settings.seed
+    analysis = Analysis(responses, settings.model, rule, alpha, seed=seed, ordinal_model=settings.ordinal_model)
 
     progress("Fitting the IRT model")
     with suppress(FitError):  # The analysis remembers the failure, and the methods that need the fit report it.
@@ -73,36 +83,39 @@ def review(data: Any, settings: Settings, progress: Progress) -> Findings:
     for detector in detectors:
         progress(f"Running {detector.name}")
         evidence[detector.name] = gather(analysis, detector, settings)
-    deciding = evidence[detectors[0].name]
-    sizes = next((found for found in evidence.values() if found.detector.estimator), None)
-    departures = Departures.of(deciding, sizes)
-    found = verdicts(responses, deciding, sizes, departures, settings.cut_points, spoken_names(responses, account))
 
-    anchors = scale = reliability = None
+    progress("Estimating the sizes")
+    names = spoken_names(responses, account)
+    endings = _flagged_endings(responses, evidence[detectors[0].name])
+    grounds = _grounds(analysis, list(evidence.values()), settings, names, endings)
+    found = verdicts(grounds)
+    anchors = scale = purified = None
     with suppress(FitError):
         anchors = analysis.anchors()
     with suppress(FitError):
-        progress("Fitting the curves of flagged items")
-        scale = fitted_scale(analysis, sizes is not None, departures, found)
-    if settings.split_half:
-        progress(f"Splitting the sample in half {SPLITS} times")
-        estimators = {"M-DIF": effect_of(mdif, model=settings.magnitude_model), **CLASSICAL_EFFECTS}
-        rows = [] if anchors is None else split_half(analysis, estimators, SPLITS, settings.seed)
-        reliability = pd.DataFrame(rows, columns=["effect_size", "mean", "sd", "splits"])
+        scale = fitted_scale(analysis, grounds.gaps, grounds.departures, found)
+        purified = analysis.purified() if grounds.gaps or grounds.no_size else None
+    warnings = [
+        *cautions.of_verdicts(grounds, found, anchors),
+        *cautions.of_endings(endings, responses, names),
+        *cautions.of_items(responses, account, scale),
+    ]
     return Findings(
-        item_table(found, account),
-        statistics_table(responses, account, evidence.values()),
-        magnitude_table(responses, account, sizes, departures, found, settings.cut_points),
-        reliability,
-        settings,
-        responses,
-        account,
-        evidence,
-        deciding.method,
-        departures,
-        anchors,
-        scale,
-        _warnings(analysis, deciding, found, anchors) + _item_warnings(responses, account, scale),
+        items=item_table(found, account),
+        statistics=statistics_table(responses, account, evidence.values()),
+        magnitudes=magnitude_table(account, grounds, found),
+        reliability=_reliability(grounds, settings, progress) if settings.split_half else None,
+        settings=settings,
+        responses=responses,
+        account=account,
+        evidence=evidence,
+        deciding=grounds.deciding.method,
+        departures=grounds.departures,
+        gaps=grounds.gaps,
+        purified=purified,
+        anchors=anchors,
+        scale=scale,
+        warnings=warnings,
     )
 
 
@@ -112,39 +125,43 @@ def spoken_names(responses: Responses, account: Account) -> list[str]:
     return [f"{account.variable} {name}" if coded else name for name in responses.groups]
 
 
-def _warnings(analysis: Analysis, deciding: Evidence, found: list[Verdict], anchors: Anchors | None) -> list[str]:
-    responses = analysis.responses
-    if not deciding.ran:
-        reason = next(verdict.reason for verdict in found if verdict.status != "anchor")
-        advice = " Name items that are known to be fair with --anchors." if "linked" in reason else ""
-        return [f"No item could be tested: {reason}.{advice}"]
-    warnings = deciding.detector.warnings(analysis)
-    if anchors and anchors.cycled and CYCLED not in warnings:
-        warnings.append(CYCLED)
-    # With many groups most items differ somewhere, and what matters is the share within one group.
-    by_group = deciding.by_group(deciding.flagged, "uniform", False).sum(axis=1) / (responses.answered > 0).sum(axis=1)
-    if analysis.declared_anchors is None and by_group.max() > 0.4:
-        warnings.append(
-            f"One group departs on {by_group.max():.0%} of its items. Groups are compared on the items that agree, "
-            "so with this many in doubt, which items look unfair depends on that choice. If some items are known "
-            "to be fair, name them with --anchors."
-        )
-    return warnings
+def _flagged_endings(responses: Responses, deciding: Evidence) -> list[NotReached]:
+    """The runs of zeros at the end of the test that could explain a flag."""
+    flagged = set(np.array(responses.items, object)[deciding.flagged_items])
+    return [ending for ending in not_reached(responses) if flagged & set(ending.items)] if flagged else []
 
 
-def _item_warnings(responses: Responses, account: Account, scale: Scale | None) -> list[str]:
-    """Items that break the model's assumptions."""
-    warnings = []
-    if account.weak_items:
-        warnings.append(
-            f"Scores on {listed(account.weak_items)} hardly rise with the rest of the test. Check the scoring key: "
-            "the size of DIF in such an item means little."
-        )
-    if scale is not None:
-        steep = scale.slopes > max(_STEEP, 3 * np.median(scale.slopes))
-        if steep.sum() > 1 and len(responses.group) >= 300:
-            warnings.append(
-                f"{listed(np.array(responses.items, object)[steep])} have extreme slopes, as when one score is built "
-                "from another. Such items distort the ability scale: keep one of each set, and --exclude the rest."
-            )
-    return warnings
+def _grounds(
+    analysis: Analysis, evidence: list[Evidence], settings: Settings, names: list[str], endings: list[NotReached]
+) -> Grounds:
+    """The first of `evidence` decides."""
+    deciding = evidence[0]
+    gaps, no_size = None, ""
+    in_doubt: Array = np.zeros(analysis.responses.n_items, bool)
+    if any(found.detector.gives_sizes for found in evidence):
+        try:
+            gaps = analysis.gaps(settings.alpha)
+        except FitError as error:
+            no_size = str(error)
+    if gaps is None:
+        departures = departures_of_rows(deciding, deciding.flagged_items)
+    else:
+        departures = departures_of_gaps(gaps, deciding.flagged_items)
+        in_doubt = depends_on_link(analysis.purified(), settings.alpha, settings.cut_points[0])
+    magnitudes = next((found for found in evidence if found.detector.estimator), None)
+    cut_off = {item for ending in endings for item in ending.items}
+    return Grounds(
+        analysis, deciding, departures, gaps, no_size, magnitudes, in_doubt, cut_off, settings.cut_points, names
+    )
+
+
+def _reliability(grounds: Grounds, settings: Settings, progress: Progress) -> pd.DataFrame:
+    progress(f"Splitting the sample in half {SPLITS} times")
+    estimators = dict(CLASSICAL_EFFECTS)
+    if grounds.magnitudes is not None:
+        detector = grounds.magnitudes.detector
+        estimators = {detector.label: effect_of(detector, **detector.setup(settings).options)} | estimators
+    rows = []
+    with suppress(FitError):
+        rows = split_half(grounds.analysis, estimators, SPLITS, settings.seed)
+    return pd.DataFrame(rows, columns=["effect_size", "mean", "sd", "splits"])

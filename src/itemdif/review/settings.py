@@ -36,10 +36,10 @@ class Settings(Layout):
         Literal["auto", "graded", "gpcm"], ANY_CASE, Flag(None, "of the items with more than two scores")
     ] = "auto"
     rmsd_cutoff: Annotated[Any, Flag("RULE", "simulated, predicted, or a number")] = "simulated"
-    magnitude_model: Annotated[str, Flag("NAME", "direct, general, paper, or the folder of a trained model")] = (
-        "general"
-    )
-    cut_points: Annotated[tuple[float, float], Flag("LOW,HIGH", "the sizes from which DIF is moderate and large")] = (
+    magnitude_model: Annotated[str, Flag("NAME", "direct, general, paper, or the folder of a trained model")] = "direct"
+    cut_points: Annotated[
+        tuple[float, float], Flag("LOW,HIGH", "the log odds from which DIF is moderate and large")
+    ] = (
         0.4,
         0.8,
     )

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from itemdif.data import Array, Responses
-from itemdif.magnitude.applied import categories
+from itemdif.detect.result import FAILED
 from itemdif.reading.account import Account
+from itemdif.review.categories import pair_categories
 from itemdif.review.evidence import Evidence
-from itemdif.review.verdicts import Departures, Verdict
+from itemdif.review.verdicts import Grounds, Verdict
 
 _STATISTICS = [
     "item",
@@ -50,32 +51,20 @@ def statistics_table(responses: Responses, account: Account, evidence: Iterable[
     return table.astype(dict.fromkeys(class_columns, object)).fillna(class_columns)
 
 
-def magnitude_table(
-    responses: Responses,
-    account: Account,
-    sizes: Evidence | None,
-    departures: Departures,
-    verdicts: list[Verdict],
-    cut_points: tuple[float, float],
-) -> pd.DataFrame:
-    """A row for each item and focal group. As for items, a size counts only where the test backs it."""
-    if sizes is None:
+def magnitude_table(account: Account, grounds: Grounds, verdicts: list[Verdict]) -> pd.DataFrame:
+    """A row for each item and focal group."""
+    responses, found, gaps = grounds.analysis.responses, grounds.magnitudes, grounds.gaps
+    if found is None:
         return pd.DataFrame(columns=_MAGNITUDES)
-    flagged = np.array([verdict.flagged for verdict in verdicts])
-    named = departures.shifted | departures.tilted
-    leading = np.array(responses.groups, object)[:, None] == np.array([verdict.group for verdict in verdicts], object)
-    # A pair differs if either side departs. A test over all groups names none, and then the interval speaks.
-    clear = departures.lower * departures.upper > 0
-    backed = flagged & (named | leading | ((named[0] | ~named.any(axis=0)) & clear))
-    backed[departures.against[0], np.arange(len(flagged))] |= flagged & leading[0]
-    estimate = departures.estimate
-    # No pair is put in a higher category than its item.
-    ceiling = np.array([abs(verdict.magnitude) for verdict in verdicts])
-    size = np.where(np.isnan(estimate), np.nan, backed * np.fmin(np.abs(estimate), ceiling))
-    category = categories(size, cut_points)
-    status = sizes.by_group(sizes.rows.status, "uniform", "failed")
-    reason = sizes.by_group(sizes.rows.reason, "uniform", sizes.rows.reason[0])
-    columns = (estimate, departures.lower, departures.upper, category, status, reason)
+    rows, test = found.rows, found.rule.test
+    estimate, lower, upper = (found.by_group(values, test) for values in (rows.effect, rows.lower, rows.upper))
+    category = np.full(estimate.shape, "", object)
+    if gaps is not None:
+        for item, verdict in enumerate(verdicts):
+            category[:, item] = pair_categories(gaps, item, verdict.category, grounds.cut_points)
+    category[np.isnan(estimate)] = ""
+    status, reason = found.by_group(rows.status, test, FAILED), found.by_group(rows.reason, test, rows.reason[0])
+    columns = (estimate, lower, upper, category, status, reason)
     focal = pd.DataFrame({"group": responses.groups[1:]})
     frame = focal.merge(pd.DataFrame({"item": responses.items}), how="cross")
     frame = frame.assign(**{name: values[1:].ravel() for name, values in zip(_MAGNITUDES[2:], columns, strict=True)})
@@ -91,7 +80,7 @@ def _names(responses: Responses, found: Evidence) -> dict[str, Array]:
 
 def _set_aside(account: Account) -> pd.DataFrame:
     lost = account.items_left_out
-    return pd.DataFrame({"item": list(lost), "reason": list(lost.values())}).assign(status="failed")
+    return pd.DataFrame({"item": list(lost), "reason": list(lost.values())}).assign(status=FAILED)
 
 
 def _in_file_order(frame: pd.DataFrame, account: Account) -> pd.DataFrame:

@@ -33,6 +33,7 @@ def _warnings(analysis: Analysis) -> list[str]:
     against_reference=False,
     harder_sign=1,
     adjusts_over_groups=True,
+    gives_sizes=True,
     survey=True,
     rule=Rule("any"),
     rank=10,

@@ -59,6 +59,10 @@ class ScoreTests:
     def shifts(self, freed: Array) -> Shifts:
         return self._solve(freed).shifts
 
+    def wald_se(self, freed: Array) -> Array:
+        """The SE at the estimate. That of `shifts` is the one that tests a shift of 0."""
+        return np.abs(self._mirrored(self.shifts(freed).se / self._likelihood_ratio_factor))
+
     def z_values(self, freed: Array) -> Array:
         """(groups, items, ways) z for a shift, for a slope, and for each later step, each with a normal tail."""
         # A sandwich costs many projections, and freeing pairs hardly moves its ratio to the model's variance.
@@ -74,7 +78,7 @@ class ScoreTests:
         """Of the shifts of two freed groups on one item. They share the error of the item's shared curve."""
         solution = self._solve(freed)
         loads = solution.influence.shared[[one, other], :, item]
-        inflation = solution.shifts.se[[one, other], item] / np.sqrt(solution.variance[[one, other], item])
+        inflation = self.wald_se(freed)[[one, other], item] / np.sqrt(solution.variance[[one, other], item])
         return float(loads[0] @ solution.projection.schur @ loads[1] * inflation.prod())
 
     def shape_variances(self, freed: Array) -> Array:

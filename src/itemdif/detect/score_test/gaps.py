@@ -1,6 +1,7 @@
 """The size of DIF in log odds, from the model that the score test arrives at. It needs no reference group."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from itemdif.detect.score_test.alpha_shares import p_values
 from itemdif.detect.score_test.efficient_scores import ScoreTests
 from itemdif.detect.score_test.purification import Purified, candidate_pairs, leaving_one, refit, score_tests
 from itemdif.irt.fit import Fit
+from itemdif.irt.items import SLOPE
 
 _TOLERANCE = 1e-3
 _MOST_CONTENDERS = 5
@@ -48,13 +50,19 @@ class Gaps:
     least_size: Array
     shifted: Array
     """True where the test singles the group out for a shift."""
-    reshaped: Array
-    """True where it does so for its slope or its steps."""
+    steeper: Array
+    """1 or −1 where it does so for a steeper or a flatter curve, and else 0."""
+    other_steps: Array
+    """True where it does so for the steps."""
     values: Array
     """(groups, items, slots) the parameters of each group's curve. Only groups that stand out have their own."""
     widest: tuple[Gap | None, ...]
     """For each item, the widest gap between two groups that the data establish."""
     fit: Fit
+
+    @cached_property
+    def reshaped(self) -> Array:
+        return (self.steeper != 0) | self.other_steps
 
 
 def estimate_gaps(purified: Purified, anchors: Array | None, alpha: float) -> Gaps:
@@ -70,7 +78,7 @@ def estimate_gaps(purified: Purified, anchors: Array | None, alpha: float) -> Ga
     fit = refit(purified.fit, freed, reshaped & freed, _TOLERANCE)
     tests = score_tests(fit, freed, candidates)
 
-    one_step, se = tests.shifts(freed)
+    one_step, se = tests.shifts(freed).estimate, tests.wald_se(freed)
     shift = np.where(np.isfinite(purified.z[..., 0] + se), np.where(freed, tests.shapes.shift, one_step), np.nan)
     z = np.where(fit.parameters.reshaped, np.nan, purified.z[..., 0])
     lower, upper = _interval(shift, se, z, _tail_areas(found.shift_shares, alpha), tests.df)
@@ -79,7 +87,9 @@ def estimate_gaps(purified: Purified, anchors: Array | None, alpha: float) -> Ga
 
     shifted = (found.shift <= alpha) & (lower * upper > 0)
     values = fit.by_group + fit.layout.harder * np.where(shifted & ~freed & candidates, shift, 0)[..., None]
-    gaps = Gaps(shift, lower, upper, size, least_size, shifted, fit.parameters.reshaped.copy(), values, (), fit)
+    steeper = np.sign(values[..., SLOPE] - fit.slopes) * (found.slope <= alpha)
+    other_steps = fit.parameters.reshaped & (found.steps <= alpha)
+    gaps = Gaps(shift, lower, upper, size, least_size, shifted, steeper, other_steps, values, (), fit)
     _mirror(gaps)
     widest = tuple(_widest(gaps, tests, item, critical) for item in range(shift.shape[1]))
     return replace(gaps, widest=widest)
@@ -128,9 +138,10 @@ def _mirror(gaps: Gaps) -> None:
     for item in np.flatnonzero(given.sum(axis=0) == 2):
         keeper = sample.keepers[item]
         (other,) = set(np.flatnonzero(given[:, item])) - {keeper}
-        gaps.shift[keeper, item] = -gaps.shift[other, item]
+        for opposite in (gaps.shift, gaps.steeper):
+            opposite[keeper, item] = -opposite[other, item]
         gaps.lower[keeper, item], gaps.upper[keeper, item] = -gaps.upper[other, item], -gaps.lower[other, item]
-        for alike in (gaps.size, gaps.least_size, gaps.shifted, gaps.reshaped):
+        for alike in (gaps.size, gaps.least_size, gaps.shifted, gaps.other_steps):
             alike[keeper, item] = alike[other, item]
 
 
@@ -168,7 +179,7 @@ def _between(gaps: Gaps, tests: ScoreTests, item: int, pair: tuple[int, int], cr
     """Of two groups that are both shifted from the shared curve. The one that lies farther from it is named first."""
     group, against = sorted(pair, key=lambda one: -abs(gaps.shift[one, item]))
     freed = gaps.fit.parameters.own
-    se = tests.shifts(freed).se[[group, against], item]
+    se = tests.wald_se(freed)[[group, against], item]
     variance = max(se @ se - 2 * tests.covariance(freed, item, group, against), 0)
     shift = float(gaps.shift[group, item] - gaps.shift[against, item])
     half = float(critical[[group, against]].max() * np.sqrt(variance))

@@ -46,7 +46,10 @@ class AnalysisSettings(_Section):
     """What the detectors of a suite share."""
 
     model: Literal["auto", "1pl", "2pl", "3pl"] | None = Field(
-        None, description="The IRT model; `auto` chooses by BIC. By default, the one that the design gives each item."
+        None, description="The model of 0/1 items; `auto` chooses by BIC. By default, the one that the design declares."
+    )
+    ordinal_model: Literal["auto", "graded", "gpcm"] | None = Field(
+        None, description="The same for items with more than two scores."
     )
     anchors: Literal["none", "wald2", "auto"] | None = Field(
         None,

@@ -1,0 +1,75 @@
+"""What a reader must know before trusting the verdicts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from itemdif.data import Responses
+from itemdif.detect.anchors import CYCLED, Anchors
+from itemdif.detect.result import ANCHOR
+from itemdif.detect.score_test.link import NO_LINK
+from itemdif.reading.account import Account
+from itemdif.reading.cells import listed
+from itemdif.reading.not_reached import NotReached
+from itemdif.review.curves import Scale
+from itemdif.review.verdicts import Grounds, Verdict
+
+_NAME_ANCHORS = "If some items are known to be fair, name them as anchors."
+_MANY_DEPART = 0.4
+"""The share of one group's items past which the link rests on little."""
+_STEEP, _TIMES_THE_USUAL_SLOPE = 4.0, 3.0
+"""Independent items seldom have slopes above both of these."""
+_ENOUGH_FOR_SLOPES = 300
+
+
+def of_verdicts(grounds: Grounds, found: list[Verdict], anchors: Anchors | None) -> list[str]:
+    analysis, deciding = grounds.analysis, grounds.deciding
+    if not deciding.ran:
+        reason = next(verdict.reason for verdict in found if verdict.status != ANCHOR)
+        if reason == NO_LINK:
+            return [f"No item has a verdict: {reason}. {_NAME_ANCHORS}"]
+        return [f"No item could be tested: {reason}."]
+    warnings = deciding.detector.warnings(analysis)
+    if anchors and anchors.cycled and CYCLED not in warnings:
+        warnings.append(CYCLED)
+    # With many groups most items differ somewhere, and what matters is the share within one group.
+    departing = (grounds.departures.harder != 0).sum(axis=1) / (analysis.responses.answered > 0).sum(axis=1)
+    if n_in_doubt := sum(verdict.depends_on_link for verdict in found):
+        warnings.append(
+            "Groups are compared on the items that agree about their difference in ability, and here another set of "
+            f"items agrees nearly as well. It would change {n_in_doubt} of the verdicts, which are marked. "
+            + _NAME_ANCHORS
+        )
+    elif analysis.declared_anchors is None and departing.max() > _MANY_DEPART:
+        warnings.append(
+            f"One group departs on {departing.max():.0%} of its items, so the groups are compared on few. "
+            + _NAME_ANCHORS
+        )
+    return warnings
+
+
+def of_endings(endings: list[NotReached], responses: Responses, group_names: Sequence[str]) -> list[str]:
+    spoken = dict(zip(responses.groups, group_names, strict=True))
+    return [
+        f"Far more of {spoken[ending.group]} end in a run of zeros than equally able people elsewhere: "
+        f"{ending.share:.0%} against {ending.expected:.0%}, on the last {ending.run} items. They may have run out of "
+        f"time, so {listed(ending.items)} are marked as possibly not reached. A flag there may be no fault of the item."
+        for ending in endings
+    ]
+
+
+def of_items(responses: Responses, account: Account, scale: Scale | None) -> list[str]:
+    """Items that break the model's assumptions."""
+    warnings = []
+    if account.weak_items:
+        warnings.append(
+            f"Scores on {listed(account.weak_items)} hardly rise with the rest of the test. Check the scoring key."
+        )
+    if scale is not None:
+        steep = scale.slopes > max(_STEEP, _TIMES_THE_USUAL_SLOPE * np.median(scale.slopes))
+        if steep.sum() > 1 and len(responses.group) >= _ENOUGH_FOR_SLOPES:
+            warnings.append(
+                f"{listed(np.array(responses.items, object)[steep])} have extreme slopes, as when one score is built "
+                "from another. Such items distort the ability scale: keep one of each set, and leave out the rest."
+            )
+    return warnings
