@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import itemdif
 from itemdif.data import MISSING
 from itemdif.detect import misfit
 from itemdif.detect.analysis import Analysis
+from itemdif.detect.methods.lord import lord
 from itemdif.detect.methods.rmsd import rmsd
 from itemdif.detect.methods.score import score
 from itemdif.detect.methods.wald import wald
@@ -108,7 +110,7 @@ def test_slopes_that_the_1pl_misses_in_all_groups_are_not_dif(simulate):
 def test_score_does_not_depend_on_which_group_is_the_reference(simulate):
     responses = simulate(3, sizes=(500, 300), shifts={(1, 2): 0.7})
 
-    assert_allclose(verdicts(replace(responses, group=1 - responses.group)), verdicts(responses), atol=0.02)
+    assert_allclose(verdicts(replace(responses, group=1 - responses.group)), verdicts(responses), atol=1e-5)
 
 
 def test_score_finds_a_shift_so_large_that_nobody_answers_right(simulate):
@@ -196,12 +198,65 @@ def test_simulated_cutoffs_are_higher_for_a_small_group_and_agree_with_the_p_val
     assert result.p_value[10] < 0.005
 
 
-def test_the_large_sample_null_of_rmsd_agrees_with_refits(simulate, monkeypatch):
-    shared = Analysis(simulate(10, sizes=(900, 700), n_items=10, partial_credit=2)).shared_fit()
-    refitted = misfit.null_rmsd(shared, np.random.default_rng(0))
-    monkeypatch.setattr(misfit, "_MOST_ANSWERS_TO_REFIT", 0)
+@pytest.mark.parametrize(
+    "factors",
+    [
+        {"ability": ["normal", "two_humped"], "sizes": 3000},
+        {"ability": ["normal", "skewed"], "means": [0, -1], "sizes": 3000},
+        {"model": "graded", "a": {"uniform": [1.5, 3.5]}, "floor_share": [0.25, 0], "means": [0, 0.8], "sizes": 1000},
+    ],
+)
+def test_score_and_simulated_cutoffs_hold_their_level_where_ability_is_not_normal(factors):
+    analyses = [Analysis(itemdif.simulate("standard", seed=seed, n_items=15, **factors)[0]) for seed in range(20)]
 
-    ratio = misfit.null_rmsd(shared, np.random.default_rng(0)).mean(axis=0) / refitted.mean(axis=0)
+    by_score = [score(analysis).p_value[:15] for analysis in analyses]
+    by_rmsd = [rmsd(analysis, "simulated").p_value.reshape(2, 15).min(axis=0) for analysis in analyses]
 
-    assert ratio.mean() == pytest.approx(1, abs=0.05)
-    assert_allclose(ratio, 1, atol=0.2)
+    assert 0.015 < np.mean(np.less_equal(by_score, 0.05)) < 0.09
+    assert 0.015 < np.mean(np.less_equal(by_rmsd, 0.05)) < 0.1
+
+
+def test_simulated_cutoffs_do_not_read_the_misfit_of_a_1pl_as_dif(simulate):
+    p = [rmsd(Analysis(simulate(seed, (1500, 1500)), "1pl"), "simulated").p_value for seed in range(10)]
+
+    assert np.mean(np.reshape(p, (10, 2, 15)).min(axis=1) <= 0.05) < 0.1
+
+
+def test_draws_in_batches_give_the_same_cutoffs(shifted, monkeypatch):
+    at_once = rmsd(Analysis(shifted), "simulated").cutoff
+    monkeypatch.setattr(misfit, "_MOST_CELLS", 200_000)
+
+    assert_allclose(rmsd(Analysis(shifted), "simulated").cutoff, at_once, rtol=1e-3)
+
+
+@pytest.mark.parametrize("model", ["graded", "GPCM"])
+def test_score_finds_other_steps_under_the_model_that_the_data_choose(model):
+    factors = {"model": model, "n_items": 10, "sizes": 800, "dif_items": [1], "dif_parameter": "steps"}
+    responses, _ = itemdif.simulate("standard", seed=1, declare_models=False, dif_steps=[-1, 0.6, -0.6, 1], **factors)
+    analysis = Analysis(responses)
+
+    p = table(score(analysis), "p_value")
+
+    assert set(analysis.models()) == {"GRM" if model == "graded" else "GPCM"}
+    assert p["steps", 1, 0] < 1e-4
+    assert min(p["steps", 1, item] for item in range(1, 10)) > 0.01
+
+
+def test_wald_tests_every_item_under_automatic_anchors_and_no_anchor_is_flagged(shifted):
+    analysis = Analysis(shifted)
+    result = wald(analysis)
+    omnibus = result.rows((result.test == "any") & (result.group == -1))
+
+    assert set(omnibus.status) == {"ok"}
+    assert list(np.flatnonzero(omnibus.p_value < 0.02)) == [2, 13]
+    assert list(analysis.anchors().mask) == list(verdicts(shifted) > 0.05)
+
+
+def test_lord_follows_the_items_slopes(simulate):
+    drawn = [simulate(seed, (800, 800), shifts={(1, 0): 0.6}, impact=1) for seed in range(20)]
+
+    found = [lord(Analysis(responses)) for responses in drawn]
+
+    assert np.mean([rows.p_value[1:15] <= 0.05 for rows in found]) < 0.07
+    assert np.mean([rows.effect[0] for rows in found]) == pytest.approx(0.6, abs=0.07)
+    assert set(found[0].df[found[0].test == "any"]) == {2}

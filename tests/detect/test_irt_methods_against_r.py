@@ -53,7 +53,7 @@ def test_wald_agrees_with_mirt(test, five_groups, reference):
 
 def test_partial_credit_agrees_with_mirt(australia_taiwan, shared):
     table = pd.read_csv(shared("reference/timss2011_aus_twn_statistics.csv"), dtype={"group": str})
-    fit = Analysis(australia_taiwan, "2pl").shared_fit()
+    fit = Analysis(australia_taiwan, "2pl", ordinal_model="gpcm").shared_fit()
 
     assert fit.log_likelihood == pytest.approx(table.query("method == 'log_likelihood'")["value"].item(), abs=0.05)
     assert_allclose(fit.bank().a, table.query("method == 'slope'")["value"], rtol=0.005)

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from itemdif.designs.general import general
 from itemdif.designs.general_factors import Factors
 from itemdif.detect.analysis import Analysis
+from itemdif.magnitude.applied import split_half
 from itemdif.magnitude.detector import mdif
 from itemdif.magnitude.general_features import FEATURES
 from itemdif.magnitude.shrinkage import posterior
@@ -22,14 +23,17 @@ def test_swapping_the_groups_flips_the_sign_up_to_the_change_of_scale(anchors, s
     responses = replace(simulate(1, sizes=(900, 600), shifts={(1, 0): 1.2, (1, 3): -0.5}, guessing=2), anchors=anchors)
     forward = Analysis(responses)
 
-    backward = mdif(Analysis(replace(responses, group=1 - responses.group)))
+    backward = mdif(Analysis(replace(responses, group=1 - responses.group)), "general")
 
-    assert_allclose(-backward.effect * forward.shifts().fit.sd[1], mdif(forward).effect, atol=0.02, rtol=0.02)
+    assert_allclose(
+        -backward.effect * forward.shifts().fit.sd[1], mdif(forward, "general").effect, atol=0.02, rtol=0.02
+    )
 
 
 @pytest.mark.parametrize("shift", [-2.5, 1.5])
 def test_a_large_shift_comes_back(shift, simulate):
-    found = [mdif(Analysis(simulate(seed, sizes=(1000, 1000), shifts={(1, 0): shift}))).effect[0] for seed in range(8)]
+    drawn = [simulate(seed, sizes=(1000, 1000), shifts={(1, 0): shift}) for seed in range(8)]
+    found = [mdif(Analysis(responses), "general").effect[0] for responses in drawn]
 
     assert np.mean(found) == pytest.approx(shift, rel=0.1)
 
@@ -40,7 +44,7 @@ def test_it_beats_the_direct_estimate_and_covers_on_fresh_draws():
     for _ in range(60):
         responses, truth = general(condition, rng)
         analysis = Analysis(responses, "2pl")
-        rows = analysis.run(mdif)
+        rows = analysis.run(mdif, model="general")
         rows = rows.rows(rows.status == "ok")
         true = truth.b_shift[1, rows.item]
         if len(true):
@@ -65,7 +69,7 @@ def test_it_beats_the_direct_estimate_and_covers_on_fresh_draws():
 def test_outside_its_training_range_the_row_holds_the_direct_estimate_and_says_so(settings, changes, named, simulate):
     analysis = Analysis(replace(simulate(2, **settings), **changes))
 
-    result = mdif(analysis)
+    result = mdif(analysis, "general")
 
     assert named in result.reason[-1]
     assert result.effect[-1] == analysis.shifts().estimate[1, -1]
@@ -80,3 +84,17 @@ def test_the_posterior_pulls_a_noisy_item_towards_the_others_and_leaves_a_precis
     assert found.mean[0] > 0.5
     assert found.mean[1] == pytest.approx(-2.5, abs=0.05)
     assert_allclose(posterior(-location, noise, 0.02, True).mean, -found.mean, atol=1e-4)
+
+
+def test_each_half_of_a_sample_gets_the_estimator_of_the_whole(simulate):
+    # The halves' groups of 25 are under the model's range, and every item of the whole is an anchor.
+    whole, reasons = Analysis(simulate(3, sizes=(50, 50), n_items=8)), set()
+
+    def spy(half):
+        rows = mdif(half, "general")
+        reasons.update(rows.reason)
+        return rows.effect[None]
+
+    assert whole.anchors().mask.all()
+    assert split_half(whole, {"general": spy}, splits=3)[0].splits == 3
+    assert reasons == set(mdif(whole, "general").reason) == {""}

@@ -104,7 +104,7 @@ def test_the_model_gives_no_number_where_it_has_no_evidence():
     responses = draw(2)[0]
     scores = responses.scores.copy()
     scores[responses.group == 1, 0], scores[:, 1], scores[::2, 2] = MISSING, 1, 2
-    found = paper_magnitudes(Analysis(replace(responses, scores=scores)))
+    found = paper_magnitudes(Analysis(replace(responses, scores=scores, models=None)))
 
     assert list(np.isnan(found.estimate[0, :5])) == [True, True, True, False, False]
     for reason, cause in zip(found.reason[0], ("not administered", "alike", "partial credit"), strict=False):

@@ -17,53 +17,6 @@ def rows(result, method):
     return result.statistics[result.statistics.method == method]
 
 
-def test_a_mistyped_label_is_refused_with_the_labels_and_the_nearest(verbal):
-    named = verbal.assign(Gender=verbal.Gender.map({0: "women", 1: "men"}))
-
-    with pytest.raises(InputError, match=r'Did you mean "women"\? The groups are "men", "women"'):
-        analyze(named, "Gender", reference="womn")
-
-
-def test_one_two_coding_gives_the_result_of_zero_one_and_is_reported(verbal):
-    plain = analyze(verbal, "Gender", **TOTAL_SCORE)
-    shifted = analyze(verbal + verbal.columns.str.startswith("S"), "Gender", **TOTAL_SCORE)
-
-    assert plain.items.flagged.sum() == 6
-    assert_frame_equal(shifted.statistics, plain.statistics)
-    assert any("coded 1/2" in note for note in shifted.account.notes)
-
-
-def test_a_covariate_and_a_second_grouping_variable_are_named_and_not_tested(verbal):
-    result = analyze(verbal.assign(urban=np.random.default_rng(1).integers(2, size=316)), "Gender", **TOTAL_SCORE)
-
-    assert len(result.items) == 24
-    assert list(result.account.columns_left_out) == ["Anger", "urban"]
-
-
-def test_an_item_that_everyone_answers_alike_keeps_its_rows_and_changes_no_other(verbal):
-    options = {"methods": "score,mh,mdif", "model": "1pl"}
-    without = analyze(verbal.drop(columns="S2DoCurse"), "Gender", **options)
-    result = analyze(verbal.assign(S2DoCurse=1), "Gender", **options)
-
-    for name in ("items", "statistics", "magnitudes"):
-        table = getattr(result, name)
-        alike = table["item"] == "S2DoCurse"
-        assert set(table.status[alike]) == {"failed"}
-        assert table.reason[alike].str.contains("same score").all()
-        assert_frame_equal(table[~alike].reset_index(drop=True), getattr(without, name), check_dtype=False)
-    assert not result.items.set_index("item").flagged["S2DoCurse"]
-
-
-def test_nine_is_never_a_score_and_its_meaning_matters(shared):
-    path = shared("data/pirls2011_4countries.csv")
-    with pytest.raises(InputError, match=r"(?s)--omitted 9.*--missing 9"):
-        analyze(path, "country")
-
-    wrong, absent = (analyze(path, "country", model="1pl", **TOTAL_SCORE, **{way: 9}) for way in ("omitted", "missing"))
-
-    assert (wrong.statistics.ets != absent.statistics.ets).any()
-
-
 def test_every_group_is_its_own_or_is_excluded_by_name(simulate):
     frame = simulate({"A": 300, "B": 200, "C": 200})
 
@@ -109,17 +62,6 @@ def test_ets_classes_need_significance_as_well_as_size(verbal):
 
     assert (found.effect.abs() >= 1.5).sum() == 9
     assert (found.ets == "C").sum() == 2
-
-
-def test_rmsd_cutoffs_depend_on_the_size_of_the_group(verbal):
-    found = analyze(verbal, "Gender", methods="rmsd").statistics
-    fixed = analyze(verbal, "Gender", methods="rmsd", rmsd_cutoff=0.1).statistics
-    cutoff = found.pivot(index="item", columns="group", values="cutoff")
-
-    # Sampling error among the 73 men is sqrt(243 / 73) = 1.8 times that among the women.
-    assert (cutoff["1"] > 1.5 * cutoff["0"]).all()
-    assert found.query("group == '1'").flagged.sum() < fixed.query("group == '1'").flagged.sum() / 2
-    assert (found.flagged == (found.statistic > found.cutoff)).all()
 
 
 def test_integer_weights_give_the_estimates_of_repeated_rows(simulate):

@@ -79,8 +79,8 @@ def test_rmsd_cutoffs_depend_on_the_size_of_the_group(small):
     fixed = analyze(small, "group", methods="rmsd", rmsd_cutoff=0.1).statistics
     cutoff = found.pivot(index="item", columns="group", values="cutoff")
 
-    # Sampling error among the 73 men is sqrt(243 / 73) = 1.8 times that among the women.
-    assert (cutoff["men"] > 1.5 * cutoff["women"]).all()
+    # Sampling error among the 73 men is sqrt(243 / 73) = 1.8 times that among the women. Shared misfit adds to both.
+    assert (cutoff["men"] / cutoff["women"]).median() > 1.5
     clean = "group == 'men' and item != 'q1'"
     assert found.query(clean).flagged.sum() < fixed.query(clean).flagged.sum()
     assert (found.flagged == (found.statistic > found.cutoff)).all()

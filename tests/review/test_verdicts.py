@@ -1,5 +1,9 @@
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
+from pandas.testing import assert_frame_equal
 
 from itemdif import analyze
 
@@ -14,44 +18,108 @@ def result(simulate):
 
 
 @pytest.mark.parametrize(
-    ("item", "group", "size", "category", "finding"),
+    ("item", "group", "shift", "slope", "category", "finding"),
     [
-        ("q1", "A", 1.1, "large", "Disadvantages A:"),
-        ("q2", "B", -0.6, "moderate", "Disadvantages .*R.*: it is easier for equally able people in B"),
-        ("q3", "R", 0.6, "moderate", "Disadvantages R:"),
-        ("q7", "B", -1.1, "large", "Disadvantages A, and favours B"),
+        ("q1", "A", 1.1, 1.4, "large", "Disadvantages A:"),
+        ("q2", "B", -0.6, 1.0, "moderate", "Disadvantages .*R.*: it is easier for equally able people in B"),
+        ("q3", "R", 0.6, 1.8, "large", "Disadvantages R:"),
+        ("q7", "B", -1.7, 1.4, "large", "Disadvantages A, and favours B"),
     ],
 )
-def test_the_verdict_names_the_group_that_departs_and_who_loses(item, group, size, category, finding, result):
+def test_the_verdict_names_the_widest_gap_and_who_loses(item, group, shift, slope, category, finding, result):
     verdicts = result.items.set_index("item")
     row = verdicts.loc[item]
 
     assert (row.flagged, row.group, row.category) == (True, group, category)
-    assert row.magnitude == pytest.approx(size, abs=0.2)
+    assert row.magnitude == pytest.approx(shift, abs=0.2)
+    assert row.log_odds == pytest.approx(shift * slope, abs=0.25)
+    assert row["size"] == abs(row.log_odds)
     assert verdicts.finding.str.match(finding)[item]
 
 
-def test_a_slope_alone_disadvantages_no_group_as_a_whole(result):
+def test_a_change_of_slope_has_a_size(result):
     row = result.items.set_index("item").loc["q6"]
 
-    assert (row.flagged, row.group, row.kind) == (True, "C", "nonuniform")
-    assert "stronger people in C" in row.finding
-    assert not row.finding.startswith("Disadvantages")
+    assert (row.flagged, row.group) == (True, "C")
+    assert "less sharply in C" in row.finding
+    assert abs(row.log_odds) < 0.3
+    # The slope falls by 1.17, over abilities with an SD a little under 1.
+    assert row["size"] == pytest.approx(1, abs=0.25)
 
 
-def test_a_category_needs_both_the_flag_and_the_size(simulate):
-    frame = simulate({"A": 60, "B": 50}, 20, {("B", 1): 2.5})
+def test_a_category_needs_the_flag_and_the_size_and_large_needs_precision(simulate):
+    found = [
+        analyze(simulate({"A": 90, "B": 80}, 15, {("B", 1): 0.8}, seed=seed), "group", **QUICK) for seed in range(8)
+    ]
+    items = pd.concat([result.items for result in found]).query("kind in ['', 'uniform']")
+    inner = np.minimum(items.log_odds_lower.abs(), items.log_odds_upper.abs())
+    outer = np.maximum(items.log_odds_lower.abs(), items.log_odds_upper.abs())
 
-    result = analyze(frame, "group", cut_points=(0.01, 0.02), **QUICK)
+    assert set(items.category) == {"negligible", "inconclusive", "moderate", "large"}
+    assert (items.category == "inconclusive").equals(~items.flagged & (outer >= 0.8))
+    assert (items.category == "large").equals(items.flagged & (items["size"] >= 0.8) & (inner >= 0.4))
+    assert ((items.category == "moderate") & (items["size"] >= 0.8)).any()
+    assert all(list(result.magnitudes.category) == list(result.items.category) for result in found)
 
-    items = result.items
-    assert (items.magnitude.abs() > 0.02)[~items.flagged].any()
-    assert (items.category != "negligible").equals(items.flagged & (items.magnitude.abs() >= 0.01))
-    assert list(result.magnitudes.category) == list(items.category)
+
+@pytest.mark.parametrize("model", ["1pl", "2pl"])
+def test_the_flag_the_interval_the_sentence_and_the_plot_agree(model, simulate):
+    shift = {("B", number): 0.3 for number in range(1, 5)}
+    checked = 0
+    for seed in range(12):
+        frame = simulate({"A": 400, "B": 300}, 20, shift, seed=seed)
+        result = analyze(frame, "group", methods="score,mdif", model=model)
+        for row in result.items.query("kind == 'uniform'").itertuples():
+            reference, focal = result.scale.curves[row.item].values()
+            lower_curve = np.interp(0, focal.theta, focal.fitted) < np.interp(0, reference.theta, reference.fitted)
+            assert row.log_odds_lower * row.log_odds_upper > 0
+            assert (row.log_odds > 0) == (row.magnitude > 0) == lower_curve == row.finding.startswith("Disadvantages B")
+            checked += 1
+        assert not result.items.query("flagged and kind == ''").size
+    assert checked > 20
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_verdict_depends_on_the_reference(seed, simulate):
+    rng = np.random.default_rng(seed)
+    sizes = {"A": 400, "B": 400, "C": 250, "D": 60}
+    shift = {(group, number): rng.normal(0, 0.3) for group in sizes for number in range(1, 13)}
+    frame = simulate(sizes, shift=shift, stretch={("B", 3): 0.3}, seed=seed)
+    columns = ["flagged", "category", "group", "against", "log_odds", "log_odds_lower", "size", "depends_on_link"]
+
+    first, *others = (analyze(frame, "group", reference=name, methods="score").items[columns] for name in sizes)
+
+    assert first.flagged.sum() > 1
+    for other in others:
+        assert_frame_equal(other, first, atol=1e-4)
+
+
+def test_verdicts_that_another_link_would_change_are_marked(simulate):
+    sizes = {"A": 1500, "B": 1500}
+    few, many = ({("B", number): 0.7 for number in range(1, last + 1)} for last in (2, 5))
+
+    sure, unsure = (analyze(simulate(sizes, shift=shift), "group", **QUICK) for shift in (few, many))
+
+    assert not sure.items.depends_on_link.any()
+    assert unsure.items.flagged[:5].all()
+    assert unsure.items.depends_on_link.sum() >= 10
+    assert "another set of items" in unsure.warnings[0]
+
+
+def test_without_a_link_the_score_matched_methods_run_and_the_report_orders_the_items(simulate, tmp_path):
+    shift = {("B", number): size for number, size in enumerate(np.resize([1.2, -1.2], 12), 1)}
+
+    result = analyze(simulate({"A": 2000, "B": 2000}, shift=shift), "group", methods="score,mh,gmh,logistic")
+
+    assert set(result.items.status) == {"failed"}
+    assert set(result.statistics.query("method != 'score'").status) == {"ok"}
+    assert not result.anchors.trusted.any()
+    page = result.write(tmp_path).read_text("utf-8").split('id="relative"')[1].split("<h2")[0]
+    assert {int(number) % 2 for number in re.findall(r">q(\d+)<", page)[:6]} == {1}
 
 
 def test_no_pair_is_in_a_higher_category_than_its_item(result):
-    rank = {"negligible": 0, "moderate": 1, "large": 2}
+    rank = {"negligible": 0, "inconclusive": 0, "moderate": 1, "large": 2}
 
     highest = result.magnitudes.category.map(rank).groupby(result.magnitudes["item"], sort=False).max()
 
@@ -96,8 +164,10 @@ def test_the_curve_of_a_disadvantaged_group_lies_below_the_reference(result):
     assert focal.point_score == pytest.approx(np.interp(focal.point_theta, focal.theta, focal.fitted), abs=0.06)
 
 
-def test_msatb_ranks_its_known_dif_item_first(shared):
-    ranked = analyze(shared("data/msatb.csv"), "gender").ranked()
+@pytest.mark.parametrize(
+    ("file", "group", "item"), [("msatb", "gender", "Item49"), ("verbal", "Gender", "S2WantShout")]
+)
+def test_a_real_item_with_known_dif_is_listed_for_review(file, group, item, shared):
+    items = analyze(shared(f"data/{file}.csv"), group, methods="score").items.set_index("item")
 
-    assert ranked["item"].iloc[0] == "Item49"
-    assert ranked.flagged.iloc[0]
+    assert items.category[item] in ("moderate", "large")

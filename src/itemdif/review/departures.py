@@ -65,6 +65,8 @@ def departures_of_rows(deciding: Evidence, flagged: Array) -> Departures:
     harder = np.where(named, deciding.detector.harder_sign * np.sign(effect), 0)
     if len(harder) == 2:
         harder[1], harder[0] = np.where(harder[1] != 0, harder[1], -harder[0]), 0
-    strength = np.fmax(deciding.by_group(rows.statistic, test), np.abs(effect))
+    # A flagged group comes before any other, even where the method gives p-values alone.
+    evidence = np.fmax(deciding.by_group(rows.statistic, test), np.abs(effect))
+    strength = evidence + named * (1 + evidence.max())
     nowhere = np.zeros(harder.shape, bool)
     return Departures(harder, np.zeros(harder.shape), nowhere, strength, deciding.detector.against_reference)
