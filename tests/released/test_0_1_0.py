@@ -18,6 +18,7 @@ from itemdif.report.study import write_report
 from itemdif.study.load import load_study
 from itemdif.study.project.upgrade import check_version
 from itemdif.study.run import run_study_here
+from itemdif.study.scheduling.start import end_run, start_run
 from itemdif.study.summaries.summarize import summarize
 
 HERE = Path(__file__).parent
@@ -53,7 +54,7 @@ def test_its_results_load_alone_and_say_who_made_them(stored):
 
     pd.testing.assert_frame_equal(results.rates, stored, check_dtype=False)
     assert results.versions == ("0.1.0",) and set(results.rows["version"]) == {"0.1.0"}
-    gmh = results.rows.query("method == 'gmh' and has_dif and n_groups_level == 5 and dif_size == 0.8")
+    gmh = results.rows.query("method == 'gmh' and has_dif and n_groups == 5 and dif_size == 0.8")
     power = stored.query("method == 'gmh' and measure == 'power' and n_groups == 5")["mean"].item()
     assert len(gmh) == 10 * 6 and (gmh["p_value"] <= 0.05).mean() == pytest.approx(power)
     assert sorted(alone.rglob("*")) == before
@@ -71,6 +72,18 @@ def test_its_results_report_with_the_same_rates(stored, with_project, unrendered
     assert "Power against the size of a shift" in page and "Seed 1. Simulated by itemdif 0.1.0;" in page
     assert json.loads((folder / "study.json").read_text())["rules_known"]
     assert set(unrendered) == {"figure_type1", "figure_power"}
+    assert pd.read_csv(folder / "tables" / "overview.csv")["Method"].tolist() == ["RMSD", "GMH", "gap"]
+
+
+def test_a_run_after_a_report_leaves_no_file_of_0_1_0_in_place(stored, unrendered, monkeypatch):
+    assert main(["report", str(RESULTS)]) == 0
+    monkeypatch.chdir("project")
+
+    start_run([load_study("config/studies/sizes.yaml")])
+    end_run()
+
+    assert not list(Path("results/sizes/figures").iterdir())
+    assert itemdif.load_results("results/sizes/outdated").rates["mean"].tolist() == stored["mean"].tolist()
 
 
 def test_rates_under_a_rule_that_cannot_be_told_stay_as_they_are(stored, unrendered, capsys):

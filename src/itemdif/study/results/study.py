@@ -84,6 +84,11 @@ class Study:
     def title(self) -> str:
         return self.settings.title or self.name
 
+    @property
+    def is_of_format_1(self) -> bool:
+        """Such a folder was described after the fact, and nothing records the code that made it."""
+        return not self.design_code
+
     @cached_property
     def grids(self) -> dict[str, tuple[Cell, ...]]:
         names = dict.fromkeys(cell.grid for cell in self.cells)

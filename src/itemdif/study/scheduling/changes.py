@@ -28,7 +28,7 @@ def _cause(plan: Plan) -> str:
         return _new_version(FORMAT_1_RELEASE) if holds_format_1(plan.folder) else ""
     with suppress(InputError):
         earlier = read_study(plan.folder / DESCRIPTION)
-        if not earlier.design_code:  # Described after the fact, by `itemdif report`.
+        if earlier.is_of_format_1:
             return _new_version(earlier.version)
         if changed := sorted(set(_changed_files(earlier, plan))):
             files = ", ".join(changed[:_SHOWN])

@@ -3,12 +3,13 @@
 import atexit
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from itemdif.errors import InputError
 from itemdif.study.planning.plan import Plan
 from itemdif.study.results import outputs
 from itemdif.study.results.lock import holding
-from itemdif.study.results.study import read_study
+from itemdif.study.results.study import Study, holds_format_1, read_study
 from itemdif.study.scheduling.targets import flags
 
 _LOCKS = ExitStack()
@@ -33,18 +34,19 @@ def _set_aside_outdated(plan: Plan) -> None:
     new = {stage for stage, path in flags(plan).items() if not path.exists()}
     if "study" not in new:
         return
-    if outputs.has_results(plan.folder) or _has_all_its_rows(plan):
+    earlier = _described(plan.folder)
+    # A run that never finished must not push a finished one out of outdated/.
+    if outputs.has_results(plan.folder) or (earlier and not earlier.missing_files()):
         model_stays = "training" in flags(plan) and "training" not in new
         outputs.set_aside(plan.folder, [step for step in outputs.STEPS if not (model_stays and step == "train")])
-    elif not (plan.folder / outputs.DESCRIPTION).exists() and (plan.folder / "raw").is_dir():
+    if earlier.is_of_format_1 if earlier else holds_format_1(plan.folder):
         outputs.set_aside_format_1(plan.folder)
 
 
-def _has_all_its_rows(plan: Plan) -> bool:
-    """Whether the last run simulated everything. If not, it must not push a finished one out of outdated/."""
+def _described(folder: Path) -> Study | None:
     with suppress(FileNotFoundError, InputError):
-        return not read_study(plan.folder / outputs.DESCRIPTION).missing_files()
-    return False
+        return read_study(folder / outputs.DESCRIPTION)
+    return None
 
 
 def _remove_earlier_flags(plan: Plan) -> None:

@@ -15,6 +15,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from itemdif.detect.detector import detector_of
+from itemdif.detect.rule import Rule
+from itemdif.detectors import built_in_functions
 from itemdif.errors import InputError
 from itemdif.plugins import names_a_file
 from itemdif.spreadsheet import read_csv
@@ -24,6 +27,7 @@ from itemdif.study.config.yaml_file import read_yaml
 from itemdif.study.planning.cells import Grids
 from itemdif.study.planning.grid import describe as describe_labels
 from itemdif.study.planning.grid import expand
+from itemdif.study.planning.rules import is_ours
 from itemdif.study.project import find_study
 from itemdif.study.results.rows import read_table
 from itemdif.study.results.study import (
@@ -59,19 +63,7 @@ def describe(folder: Path) -> Study:
     settings, conditions = _study_file(home, [*(each.cell for each in stored), *feature_cells])
     settings = settings or _bare_settings(folder, title, stored)
 
-    suites, methods, rules_known = dict(feature_suites), {}, True
-    suite_of = {}
-    for method in dict.fromkeys(method for each in stored for method in each.methods):
-        cells = [each.cell for each in stored if method in each.methods]
-        rates = tables["rates"][tables["rates"]["method"] == method]
-        version, rules = best_version(_versions(folder, method, cells), method, cells, rates, settings)
-        rules_known &= set(rules) == set(rates["variant"])
-        methods[method] = Method(method, method in (settings.report.ours or ()), rules)
-        suite_of[method] = f"{version.key} of {len(cells)} cells in blocks of {version.block_size}"
-        others = suites[suite_of[method]].methods if suite_of[method] in suites else ()
-        suites[suite_of[method]] = Suite(version.key, version.block_size, (*others, method))
-
-    cells = [replace(cell, suites=tuple(dict.fromkeys(map(suite_of.__getitem__, ran)))) for cell, ran in stored]
+    cells, suites, methods = _detectors(folder, stored, tables.get("rates"), settings)
     cells += feature_cells
     if not cells:
         raise InputError(f"{folder} has neither rates.csv nor logs/, so its cells cannot be told. Run the study again.")
@@ -82,10 +74,41 @@ def describe(folder: Path) -> Study:
         seed=seed,
         settings=settings,
         cells=tuple(_with_condition(cell, conditions) for cell in cells),
-        suites=suites,
+        suites=suites | feature_suites,
         methods=methods,
-        rules_known=rules_known,
+        rules_known=all(_has_every_rule(tables["rates"], *each) for each in methods.items()),
     )
+
+
+def _detectors(
+    folder: Path, stored: list[_Stored], rates: pd.DataFrame, settings: StudySettings
+) -> tuple[list[Cell], dict[str, Suite], dict[str, Method]]:
+    """Each method gets one version. Methods whose versions are the same files make a suite."""
+    suites: dict[str, Suite] = {}
+    methods, suite_of = {}, {}
+    for method in dict.fromkeys(method for each in stored for method in each.methods):
+        cells = [each.cell for each in stored if method in each.methods]
+        versions = _versions(folder, method, cells)
+        version, rules = best_version(versions, method, cells, rates[rates["method"] == method], settings)
+        methods[method] = _method(method, rules, settings)
+        suite = suite_of[method] = f"{version.key} of {len(cells)} cells in blocks of {version.block_size}"
+        others = suites[suite].methods if suite in suites else ()
+        suites[suite] = Suite(version.key, version.block_size, (*others, method))
+    cells = [replace(cell, suites=tuple(dict.fromkeys(suite_of[method] for method in ran))) for cell, ran in stored]
+    return cells, suites, methods
+
+
+def _has_every_rule(rates: pd.DataFrame, name: str, method: Method) -> bool:
+    return set(method.rules) == set(rates["variant"][rates["method"] == name])
+
+
+def _method(name: str, rules: Mapping[str, Rule], settings: StudySettings) -> Method:
+    """A method with a built-in name is taken for that one."""
+    label, ours = name, False
+    if function := built_in_functions().get(name):
+        record = detector_of(function.load())
+        label, ours = record.label, is_ours(record)
+    return Method(label, ours if settings.report.ours is None else name in settings.report.ours, rules)
 
 
 def _read(path: Path) -> pd.DataFrame:

@@ -1,10 +1,9 @@
 """`itemdif.load_results`: a results folder as DataFrames."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -43,27 +42,18 @@ class Results:
     def rows(self) -> pd.DataFrame:
         """Every raw row, after its factors, and with its `grid`, its `cell` and the `version` that made it."""
         require_raw_files(self.study)
-        parts = list(self._raw_tables())
-        sizes = [len(table) for _, _, table in parts]
-        rows = pa.concat_tables([table for _, _, table in parts], promote_options="permissive").to_pandas()
-
-        def repeated(values: list[object]) -> pd.Series:
-            column = pd.Series(values)
-            column = column if pd.api.types.is_numeric_dtype(column) else column.astype("category")
-            return column.repeat(np.array(sizes)).reset_index(drop=True)
-
-        factors = {
-            f"{column}_level" if column in rows or column == "version" else column: repeated(
-                [cell.labels.get(name) for cell, _, _ in parts]
-            )
-            for name, column in factor_columns(self.study).items()
-        }
-        origin = {
-            "grid": repeated([cell.grid for cell, _, _ in parts]),
-            "cell": repeated([cell.key for cell, _, _ in parts]),
-            "version": repeated([version for _, version, _ in parts]),
-        }
-        return pd.concat([pd.DataFrame(factors, index=rows.index), rows, pd.DataFrame(origin)], axis=1)
+        cells, versions, tables = zip(*self._raw_tables(), strict=True)
+        rows = pa.concat_tables(tables, promote_options="permissive").to_pandas()
+        sizes = [len(table) for table in tables]
+        rows["grid"] = _repeated([cell.grid for cell in cells], sizes)
+        rows["cell"] = _repeated([cell.key for cell in cells], sizes)
+        rows["version"] = _repeated(versions, sizes)
+        for position, (factor, column) in enumerate(factor_columns(self.study).items()):
+            levels = _repeated([cell.labels.get(factor) for cell in cells], sizes)
+            if column in rows and rows[column].equals(levels):  # As the factor n_groups is.
+                del rows[column]
+            rows.insert(position, f"{column}_level" if column in rows else column, levels)
+        return rows
 
     @cached_property
     def versions(self) -> tuple[str, ...]:
@@ -111,6 +101,14 @@ class Results:
                     if methods:
                         table = table.filter(pc.is_in(table["method"], pa.array(methods)))
                     yield cell, made_by(path), table
+
+
+def _repeated(values: Sequence[object], counts: Sequence[int]) -> pd.Series:
+    """Text becomes a category, as a study can have millions of rows."""
+    column = pd.Series(values)
+    if not pd.api.types.is_numeric_dtype(column):
+        column = column.astype("category")
+    return column.repeat(counts).reset_index(drop=True)
 
 
 def load_results(folder: str | Path) -> Results:
