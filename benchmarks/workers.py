@@ -68,17 +68,17 @@ def measure() -> str:
     plain = warm + extra * len(full)
     return f"""## Warm workers against `script:`
 
-A plain `script:` starts Python and imports NumPy, SciPy and pyarrow for each job. On {len(some)} of the papers' jobs, that
-costs {extra:.2f} CPU seconds more for each than a warm worker does (the median of {ROUNDS} pairs of runs).
+A plain `script:` starts Python and imports NumPy, SciPy and pyarrow for each job. That costs
+{extra:.2f} CPU seconds more than a warm worker does: the median of {ROUNDS} pairs of runs, each of {len(some)} jobs.
 
 | Both papers, {len(full)} simulation jobs | CPU seconds, estimated |
 |---|--:|
 | Warm workers | {warm:.0f} |
 | `script:` | {plain:.0f} |
 
-So the workers save {1 - warm / plain:.0%}. They are kept as long as they save over 15%. The first row is a whole run at one
-replication, plus 99 times the cost of a further data set in every cell. It leaves out that training and the summaries
-grow with the rows.
+So the workers save {1 - warm / plain:.0%}. They are kept as long as they save over 15%.
+The first row is a whole run at one replication, plus 99 times the cost of a further data set in every cell. It leaves
+out that training and the summaries grow with the rows.
 """
 
 

@@ -2,6 +2,8 @@
 
 import shutil
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -13,8 +15,9 @@ from itemdif.errors import InputError
 from itemdif.report import figures
 from itemdif.report.study import write_report
 from itemdif.study.load import load_study
+from itemdif.study.project import BUNDLED
 from itemdif.study.results.lock import holding
-from itemdif.study.run import run_job
+from itemdif.study.run import run_job, run_study_here
 from itemdif.study.scheduling import targets
 from itemdif.study.scheduling.changes import what_changed
 from itemdif.study.scheduling.start import end_run, start_run
@@ -60,9 +63,9 @@ def run(stop_after=None):
     plan = load_study("tiny.yaml")
     start_run([plan])
     try:
-        for flag in targets.flags(plan).values():
-            flag.parent.mkdir(exist_ok=True)
-            flag.touch()
+        for marker in targets.markers(plan).values():
+            marker.parent.mkdir(exist_ok=True)
+            marker.touch()
         plan.save()
         for job in [job for job in plan.jobs() if not job.path.exists()][:stop_after]:
             run_job(job)
@@ -224,3 +227,20 @@ def test_a_run_on_another_machine_is_not_taken_for_dead():
     (FOLDER / ".lock").write_text("login2")
     with pytest.raises(InputError, match=r"A run on login2 .* delete results/tiny/.lock"), holding(FOLDER):
         pass
+
+
+def test_the_example_of_a_report_runs():
+    plan = load_study(BUNDLED / "examples" / "own_report.yaml", replications=2)
+    for step in (run_study_here, summarize, write_report):
+        step(plan)
+
+    assert pd.read_csv(plan.folder / "tables" / "quartiles.csv")["method"].tolist() == ["gap", "gmh"]
+
+
+def test_a_study_of_the_library_alone_imports_no_paper():
+    code = "import sys; from itemdif.cli import main; from itemdif.study.load import load_study; "
+    code += "load_study('tiny.yaml'); main(['report', 'results/tiny']); print(*sys.modules)"
+
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+
+    assert "itemdif.report.study.standard" in modules and "itemdif.papers" not in modules

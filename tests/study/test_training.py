@@ -17,7 +17,7 @@ from itemdif.magnitude.paper import paper_magnitudes
 from itemdif.magnitude.store import Model, load_model
 from itemdif.study.load import load_study
 from itemdif.study.run import run_study_here
-from itemdif.study.scheduling.targets import flags
+from itemdif.study.scheduling.targets import markers
 from itemdif.study.training import steps as training
 
 GRID = {"crossed": {"sample_size": [200, 600], "pattern": ["balanced", "unbalanced"]}}
@@ -121,12 +121,12 @@ def test_a_bad_magnitude_section_is_refused_with_its_key(tmp_path, change, messa
 
 
 def test_only_what_the_trees_depend_on_trains_them_again(tmp_path):
-    def training_flag(**change):
-        return flags(study_in(tmp_path, STUDY | change))["training"]
+    def training_marker(**change):
+        return markers(study_in(tmp_path, STUDY | change))["training"]
 
-    assert training_flag() == training_flag(title="New", grids=STUDY["grids"] | {"unseen": None})
-    assert training_flag() != training_flag(magnitude=MAGNITUDE | {"rounds": 16})
-    assert training_flag() != training_flag(replications=13)
+    assert training_marker() == training_marker(title="New", grids=STUDY["grids"] | {"unseen": None})
+    assert training_marker() != training_marker(magnitude=MAGNITUDE | {"rounds": 16})
+    assert training_marker() != training_marker(replications=13)
 
 
 OWN_FEATURES = """

@@ -2,7 +2,7 @@ rule train:
     """Fit the boosters to the training grids, and calibrate their intervals."""
     input:
         rows=lambda wildcards: targets.training_files(plan_of(wildcards)),
-        flag=lambda wildcards: targets.flags(plan_of(wildcards))["training"],
+        marker=lambda wildcards: targets.markers(plan_of(wildcards))["training"],
         study=ancient("results/{study}/study.json"),
     output:
         "results/{study}/model/card.json",

@@ -15,7 +15,7 @@ rule simulate:
         workers.simulate(params.job, log[0])
 
 
-rule flag:
+rule mark:
     """Mark the settings and the code that the steps after the simulation are to use."""
     output:
         touch("results/{study}/keys/{stage}.{key,[0-9a-f]+}"),
@@ -29,7 +29,7 @@ rule flag:
 rule describe:
     """Write the study's cells, suites and rules, which is all that the later steps know of it."""
     input:
-        lambda wildcards: targets.flags(plan_of(wildcards))["study"],
+        lambda wildcards: targets.markers(plan_of(wildcards))["study"],
     output:
         "results/{study}/study.json",
     log:

@@ -81,8 +81,9 @@ def _add_paper(document: Document, study: Study, all_rates: pd.DataFrame) -> Non
 def _is_papers(condition: Condition, groups: pd.DataFrame, items: pd.DataFrame) -> bool:
     shifted = [[row["a"] + SHIFT, row["b"] + SHIFT] for row in condition["items"]]
     setting = condition["dif_parameter"], str(condition["dif_items"])
+    defaults = {name: Factors.model_fields[name].default for name in _UNUSED}
     return (
-        all(condition[name] == Factors.model_fields[name].default for name in _UNUSED)
+        all(condition.get(name, default) == default for name, default in defaults.items())
         and (setting[0] == "none" or (setting in _SETTINGS and condition["dif_size"] == SHIFT))
         and condition["focal"] in _FOCAL
         and condition["reference"] == "Western Cape, RSA"

@@ -10,7 +10,7 @@ from itemdif.study.planning.plan import Plan
 from itemdif.study.results import outputs
 from itemdif.study.results.lock import holding
 from itemdif.study.results.study import Study, holds_format_1, read_study
-from itemdif.study.scheduling.targets import flags
+from itemdif.study.scheduling.targets import markers
 
 _LOCKS = ExitStack()
 atexit.register(_LOCKS.close)
@@ -23,7 +23,7 @@ def start_run(plans: Iterable[Plan]) -> None:
         _LOCKS.enter_context(holding(plan.folder))
     for plan in plans:
         _set_aside_outdated(plan)
-        _remove_earlier_flags(plan)
+        _remove_earlier_markers(plan)
 
 
 def end_run() -> None:
@@ -31,13 +31,13 @@ def end_run() -> None:
 
 
 def _set_aside_outdated(plan: Plan) -> None:
-    new = {stage for stage, path in flags(plan).items() if not path.exists()}
+    new = {stage for stage, path in markers(plan).items() if not path.exists()}
     if "study" not in new:
         return
     earlier = _described(plan.folder)
     # A run that never finished must not push a finished one out of outdated/.
     if outputs.has_results(plan.folder) or (earlier and not earlier.missing_files()):
-        model_stays = "training" in flags(plan) and "training" not in new
+        model_stays = "training" in markers(plan) and "training" not in new
         outputs.set_aside(plan.folder, [step for step in outputs.STEPS if not (model_stays and step == "train")])
     if earlier.is_of_format_1 if earlier else holds_format_1(plan.folder):
         outputs.set_aside_format_1(plan.folder)
@@ -49,8 +49,8 @@ def _described(folder: Path) -> Study | None:
     return None
 
 
-def _remove_earlier_flags(plan: Plan) -> None:
+def _remove_earlier_markers(plan: Plan) -> None:
     """Going back to earlier settings then renews the results too."""
     for path in plan.folder.glob(f"keys/*.{'[0-9a-f]' * 16}"):
-        if path not in flags(plan).values():
+        if path not in markers(plan).values():
             path.unlink()

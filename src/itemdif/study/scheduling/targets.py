@@ -34,7 +34,7 @@ def outputs(plan: Plan) -> dict[str, list[Path]]:
 def everything(plan: Plan) -> list[Path]:
     """What a finished study has. The raw files are not among them, so deleting those reruns nothing."""
     made = [path for files in outputs(plan).values() for path in files]
-    return [*flags(plan).values(), plan.folder / DESCRIPTION, *made]
+    return [*markers(plan).values(), plan.folder / DESCRIPTION, *made]
 
 
 def detector_files(plan: Plan) -> list[Path]:
@@ -51,11 +51,11 @@ def training_files(plan: Plan) -> list[Path]:
 
 
 @cache
-def flags(plan: Plan) -> dict[str, Path]:
+def markers(plan: Plan) -> dict[str, Path]:
     """Empty files whose names hold a key of all that the later steps depend on.
 
     Snakemake forgets a rule's params once .snakemake/ is deleted, but it always sees that a file is missing. Training
-    has its own flag, so that a new title or validation level trains nothing again.
+    has its own marker, so that a new title or validation level trains nothing again.
     """
     layout = plan.own_report.function if plan.own_report else find_built_in("report", plan.settings.report.layout)
     functions, keys = [*_AFTER_SIMULATION, layout], {}
@@ -76,11 +76,11 @@ def damaged_files(plan: Plan) -> list[Path]:
 def forced(plan: Plan) -> list[Path]:
     """Outputs to make again for reasons that Snakemake does not see.
 
-    It overlooks a missing flag when it is asked for a single file that exists, and it knows nothing of the figures
+    It overlooks a missing marker when it is asked for a single file that exists, and it knows nothing of the figures
     and tables whose names depend on the study.
     """
-    new_flags = [path for path in flags(plan).values() if not path.exists()]
-    return new_flags + [files[0] for step, files in outputs(plan).items() if lost_a_file(plan.folder, step)]
+    new_markers = [path for path in markers(plan).values() if not path.exists()]
+    return new_markers + [files[0] for step, files in outputs(plan).items() if lost_a_file(plan.folder, step)]
 
 
 def _raw_files(plan: Plan, features: bool, grids: list[str]) -> list[Path]:
