@@ -229,9 +229,16 @@ def test_draws_in_batches_give_the_same_cutoffs(shifted, monkeypatch):
     assert_allclose(rmsd(Analysis(shifted), "simulated").cutoff, at_once, rtol=1e-3)
 
 
-@pytest.mark.parametrize("model", ["graded", "GPCM"])
-def test_score_finds_other_steps_under_the_model_that_the_data_choose(model):
-    factors = {"model": model, "n_items": 10, "sizes": 800, "dif_items": [1], "dif_parameter": "steps"}
+@pytest.mark.parametrize(("model", "size"), [("graded", 0.4), ("GPCM", 1.2)])
+def test_score_finds_other_steps_under_the_model_that_the_data_choose(model, size):
+    factors = {
+        "model": model,
+        "n_items": 10,
+        "sizes": 800,
+        "dif_items": [1],
+        "dif_parameter": "steps",
+        "dif_size": size,
+    }
     responses, _ = itemdif.simulate("standard", seed=1, declare_models=False, dif_steps=[-1, 0.6, -0.6, 1], **factors)
     analysis = Analysis(responses)
 
