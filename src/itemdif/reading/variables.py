@@ -175,7 +175,9 @@ def _matches(option: str, entry: str, variables: list[Variable], problems: list[
     """Each variable that has the group, with the group's position."""
     meant, label = _addressed(entry, variables)
     found = [(variable, at) for variable in meant if (at := variable.labels.find(label)) is not None]
-    if not found:
+    if not variables:
+        problems.append(f"{option} needs a --group. The bins of a covariate are all compared, with the lowest first.")
+    elif not found:
         problems.append(no_such(option, "group", label, [name for other in meant for name in other.labels.names]))
     return found
 
