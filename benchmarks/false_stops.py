@@ -1,7 +1,7 @@
 """How often reading stops a sound test of one trait, and how often it stops a faulty one.
 
-`python benchmarks/false_stops.py [FILES [SEED]]` prints the tables in docs/analyze.md. The thresholds in
-`itemdif.reading` were chosen on seed 1, and the tables are from seed 2.
+`python benchmarks/false_stops.py [FILES [SEED]]` gives the figures in docs/analyze.md. The thresholds in
+`itemdif.reading` were chosen on seed 1, and the figures are from seed 2.
 """
 
 import sys
