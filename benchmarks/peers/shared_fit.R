@@ -3,7 +3,7 @@
 arguments <- commandArgs(trailingOnly = TRUE)
 peer <- arguments[1]
 data <- read.csv(arguments[2])
-models <- strsplit(arguments[3], ",")[[1]]
+models <- sub("GRM", "graded", strsplit(arguments[3], ",")[[1]])
 group <- data[[1]]
 scores <- data[-1]
 suppressMessages(library(peer, character.only = TRUE))

@@ -147,7 +147,7 @@ def _grounds(
         departures = departures_of_rows(deciding, deciding.flagged_items)
     else:
         departures = departures_of_gaps(gaps, deciding.flagged_items)
-        in_doubt = depends_on_link(analysis.purified(), settings.alpha, settings.cut_points[0])
+        in_doubt = depends_on_link(analysis.purified(), gaps, settings.alpha, settings.cut_points[0])
     magnitudes = next((found for found in evidence if found.detector.estimator), None)
     cut_off = {item for ending in endings for item in ending.items}
     return Grounds(

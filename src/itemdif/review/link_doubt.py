@@ -4,16 +4,17 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.detect.score_test.alpha_shares import p_values, shift_p_values
+from itemdif.detect.score_test.gaps import Gaps
 from itemdif.detect.score_test.purification import Purified
 
 
-def depends_on_link(purified: Purified, alpha: float, moderate: float) -> Array:
+def depends_on_link(purified: Purified, gaps: Gaps, alpha: float, moderate: float) -> Array:
     """(items,) true where a rival link would change the flag, the listing for review, or who is disadvantaged.
 
     One group is moved at a time. A link moves no slope or step, so an item that is flagged for those stays flagged.
     """
     found, (shift, se) = p_values(purified), purified.shifts
-    standing = _standing(shift, found.shift, alpha, moderate)
+    standing = _standing(shift * gaps.attenuation, found.shift, alpha, moderate)
     by_shape = (found.shape <= alpha).any(axis=0)
     has_third_group = (purified.fit.sample.responses.answered > 0).sum(axis=0) > 2
     changes = np.zeros(shift.shape[1], bool)
@@ -22,7 +23,8 @@ def depends_on_link(purified: Purified, alpha: float, moderate: float) -> Array:
         # The other items would steer the alpha towards the items that then depart, as they do now.
         shares = np.tile(found.shift_shares[:, group].max(axis=0), (2, 1))
         p_value = shift_p_values(purified.z[group, :, 0] - moved / se[group], shares)
-        now, then = standing[group], _standing(shift[group] - moved, p_value, alpha, moderate)
+        now = standing[group]
+        then = _standing((shift[group] - moved) * gaps.attenuation[group], p_value, alpha, moderate)
         elsewhere = np.abs(np.delete(standing, group, axis=0)).max(axis=0) * has_third_group
         elsewhere = np.maximum(elsewhere, by_shape)
         changes |= np.maximum(np.abs(now), elsewhere) != np.maximum(np.abs(then), elsewhere)

@@ -149,7 +149,7 @@ def _magnitude(gap: Gap, item: int, grounds: Grounds, magnitudes: Array) -> list
     if 0 in (gap.group, gap.against) and estimate * gap.shift > 0:
         return [estimate, lower, upper]
     assert grounds.gaps is not None
-    slope = abs(grounds.gaps.fit.slopes[item]) * grounds.gaps.fit.sd[0]
+    slope = abs(grounds.gaps.fit.slopes[item]) * grounds.gaps.fit.sd[0] * grounds.gaps.attenuation[gap.group, item]
     return [float(value / slope) for value in (gap.shift, gap.lower, gap.upper)]
 
 

@@ -12,6 +12,7 @@ from itemdif.data import Array
 from itemdif.detect.score_test.alpha_shares import p_values
 from itemdif.detect.score_test.efficient_scores import ScoreTests
 from itemdif.detect.score_test.purification import Purified, candidate_pairs, leaving_one, refit, score_tests
+from itemdif.detect.score_test.shapes import attenuation
 from itemdif.irt.fit import Fit
 from itemdif.irt.items import SLOPE
 
@@ -48,6 +49,8 @@ class Gaps:
     upper: Array
     size: Array
     least_size: Array
+    attenuation: Array
+    """What guessing leaves of a gap. The numbers above have been multiplied by it."""
     shifted: Array
     """True where the test singles the group out for a shift."""
     steeper: Array
@@ -89,7 +92,9 @@ def estimate_gaps(purified: Purified, anchors: Array | None, alpha: float) -> Ga
     values = fit.by_group + fit.layout.harder * np.where(shifted & ~freed & candidates, shift, 0)[..., None]
     steeper = np.sign(values[..., SLOPE] - fit.slopes) * (found.slope <= alpha)
     other_steps = fit.parameters.reshaped & (found.steps <= alpha)
-    gaps = Gaps(shift, lower, upper, size, least_size, shifted, steeper, other_steps, values, (), fit)
+    share = attenuation(fit, shift)
+    shift, lower, upper, size, least_size = share * np.stack([shift, lower, upper, size, least_size])
+    gaps = Gaps(shift, lower, upper, size, least_size, share, shifted, steeper, other_steps, values, (), fit)
     _mirror(gaps)
     widest = tuple(_widest(gaps, tests, item, critical) for item in range(shift.shape[1]))
     return replace(gaps, widest=widest)
@@ -106,7 +111,7 @@ def _tail_areas(shares: Array, alpha: float) -> Array:
 
 
 def _interval(shift: Array, se: Array, z: Array, tails: Array, df: Array) -> tuple[Array, Array]:
-    """The limits of each shift. The one towards 0 reaches 0 just where the test's z is critical."""
+    """The limits of each shift. They exclude 0 just where the test's z, if there is one, is significant."""
     below, above = stdtrit(df[:, None], 1 - tails) * se
     harder = shift > 0
     inner, critical = np.where(harder, below, above), -ndtri(np.where(harder, tails[0], tails[1]))
@@ -114,7 +119,7 @@ def _interval(shift: Array, se: Array, z: Array, tails: Array, df: Array) -> tup
     significant = np.sign(shift) * z > critical
     share_at_zero = critical / np.where(significant, np.abs(z), np.inf)
     matched = inner / (1 - share_at_zero + inner / np.maximum(np.abs(shift), 1e-300))
-    inner = np.where(significant, matched, inner)
+    inner = np.where(significant, matched, np.maximum(inner, np.abs(shift) * np.isfinite(z)))
     return shift - np.where(harder, inner, below), shift + np.where(harder, above, inner)
 
 
@@ -141,7 +146,7 @@ def _mirror(gaps: Gaps) -> None:
         for opposite in (gaps.shift, gaps.steeper):
             opposite[keeper, item] = -opposite[other, item]
         gaps.lower[keeper, item], gaps.upper[keeper, item] = -gaps.upper[other, item], -gaps.lower[other, item]
-        for alike in (gaps.size, gaps.least_size, gaps.shifted, gaps.other_steps):
+        for alike in (gaps.size, gaps.least_size, gaps.attenuation, gaps.shifted, gaps.other_steps):
             alike[keeper, item] = alike[other, item]
 
 
@@ -179,8 +184,9 @@ def _between(gaps: Gaps, tests: ScoreTests, item: int, pair: tuple[int, int], cr
     """Of two groups that are both shifted from the shared curve. The one that lies farther from it is named first."""
     group, against = sorted(pair, key=lambda one: -abs(gaps.shift[one, item]))
     freed = gaps.fit.parameters.own
-    se = tests.wald_se(freed)[[group, against], item]
-    variance = max(se @ se - 2 * tests.covariance(freed, item, group, against), 0)
+    share = gaps.attenuation[[group, against], item]
+    se = share * tests.wald_se(freed)[[group, against], item]
+    variance = max(se @ se - 2 * share.prod() * tests.covariance(freed, item, group, against), 0)
     shift = float(gaps.shift[group, item] - gaps.shift[against, item])
     half = float(critical[[group, against]].max() * np.sqrt(variance))
     return Gap(group, against, shift, shift - half, shift + half, abs(shift), abs(shift) - half)

@@ -8,6 +8,8 @@ from itemdif.data import Array
 from itemdif.irt.fit import Fit
 from itemdif.irt.items import SLOPE
 
+_SMALL_SHIFT = 1e-4
+
 
 class Shapes(NamedTuple):
     """The gap between two curves is taken in log odds, at each threshold and ability."""
@@ -36,6 +38,28 @@ def fitted_shapes(fit: Fit) -> Shapes:
     shift, sizes = fit.shifts, np.zeros((*reshaped.shape, layout.top_score))
     shift[reshaped], sizes[reshaped] = coordinates[:, 0], coordinates[:, 1:]
     return Shapes(shift, sizes, ways @ combinations[:, 1:].swapaxes(1, 2))
+
+
+def attenuation(fit: Fit, shift: Array) -> Array:
+    """(groups, items) the gap in the log odds of a right answer, as a share of the gap at the item's threshold.
+
+    It is 1 but for items with guessing. Near its asymptote, such an item can shift far while few answers change.
+    """
+    result = np.ones(shift.shape)
+    group, item = np.nonzero(np.isfinite(shift) & fit.layout.guesses)
+    if not len(item):
+        return result
+    layout, shared = fit.layout.repeated(item), fit.shared_values[item]
+    # The share has a limit as a shift tends to 0, which a small one stands for.
+    unfitted = np.where(fit.parameters.own, 0, shift + np.copysign(_SMALL_SHIFT, shift))[group, item]
+    own = fit.by_group[group, item] + fit.layout.harder[item] * unfitted[:, None]
+    slope, intercepts, _ = layout.named(own - shared)
+    at_threshold = slope[:, None] * fit.nodes + intercepts
+    in_answers = layout.curves(own, fit.nodes).logit[:, 0] - layout.curves(shared, fit.nodes).logit[:, 0]
+    weights = _overlap(fit, group, item)[:, 0]
+    whole = np.vecdot(weights, np.abs(at_threshold))
+    result[group, item] = np.vecdot(weights, np.abs(in_answers)) / np.maximum(whole, 1e-300)
+    return result
 
 
 def uncorrelated(covariance: Array, least: Array | float) -> tuple[Array, Array]:
