@@ -23,7 +23,9 @@ def row(n_groups, size, n_items, path):
     # A copy of the data has nothing cached.
     ours = cpu_seconds(lambda: rmsd(Analysis(replace(responses))), 31)
     gap = log_likelihood - Analysis(responses).shared_fit().log_likelihood
-    return f"| {n_groups} × {size:,} | {n_items} | {theirs:.1f} | {1000 * ours:.1f} | {theirs / ours:,.0f} | {gap:+.2f} |"
+    return (
+        f"| {n_groups} × {size:,} | {n_items} | {theirs:.1f} | {1000 * ours:.1f} | {theirs / ours:,.0f} | {gap:+.2f} |"
+    )
 
 
 def measure() -> str:

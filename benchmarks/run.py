@@ -9,7 +9,17 @@ from importlib.metadata import version
 from pathlib import Path
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
-BENCHMARKS = ("against_peers", "cores", "scaling", "features", "analysis", "large_file", "planning", "workers")
+BENCHMARKS = (
+    "against_peers",
+    "graded",
+    "cores",
+    "scaling",
+    "features",
+    "analysis",
+    "large_file",
+    "planning",
+    "workers",
+)
 HEAD = """# Performance
 
 `python benchmarks/run.py` rebuilds this page in about an hour and a half, and `python benchmarks/run.py scaling` one
