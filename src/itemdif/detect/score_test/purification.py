@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from itemdif.data import Array
 from itemdif.detect.score_test.efficient_scores import ScoreTests, Shifts
@@ -23,6 +24,7 @@ _MOST_UNTESTED = 0.2
 _MOST_ROUNDS = 60
 # Each round may free this share of a group's items and of an item's groups more than the last.
 _ITEMS_A_ROUND, _GROUPS_A_ROUND = 1 / 25, 1 / 16
+_FEW_GROUPS = 15
 _TIE_BREAK = 1e-3
 
 
@@ -142,7 +144,7 @@ def _search(tests: ScoreTests, freed: Array, candidates: Array, anchored: bool) 
         place_in_item = _rank(np.where(freed, 0, evidence).T).T
         evidence[~freed & (place_in_item >= max(1, int(n_groups * round_ * _GROUPS_A_ROUND)))] = 0
         allowed = np.minimum(freed.sum(axis=1) + round_ * max(1, int(n_items * _ITEMS_A_ROUND)), most)
-        chosen = (evidence > STANDS_OUT) & (_rank(evidence) < allowed[:, None])
+        chosen = (evidence > _freeing_threshold(n_groups)) & (_rank(evidence) < allowed[:, None])
         if not anchored:
             chosen = _leaving_most(chosen, sample, evidence)
         chosen = leaving_one(chosen | tests.fit.parameters.reshaped, sample, evidence)
@@ -153,6 +155,14 @@ def _search(tests: ScoreTests, freed: Array, candidates: Array, anchored: bool) 
         seen.add(chosen.tobytes())
         freed = chosen
     return freed, True
+
+
+def _freeing_threshold(n_groups: int) -> float:
+    """The |z| past which a pair is freed. Among many groups it rises, so that chance frees no more than among few.
+
+    A pair that chance frees moves its group's link, and draws the alpha to that group and direction as well.
+    """
+    return float(-ndtri(ndtr(-STANDS_OUT) * min(_FEW_GROUPS / n_groups, 1)))
 
 
 def _evidence(tests: ScoreTests, freed: Array, candidates: Array) -> Array:
