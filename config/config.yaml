@@ -4,6 +4,7 @@ studies:
   - mdif
   - multigroup_extended
   - robustness
+  - realism
   - survey
   # `general` retrains our magnitude model in about half an hour of CPU time. Run it by name.
 

@@ -7,7 +7,7 @@ description: >-
   the detectors are told neither the items' models nor any anchors. Each replication draws its items anew.
 seed: 81427
 replications: 200
-block_size: 20
+block_size: 100
 
 design: standard
 fixed: {declare_models: false}
@@ -67,9 +67,6 @@ suites:
     detectors:
       score:
       gmh:
-  # A simulated cutoff refits the model many times, so this suite takes most of the study's time.
-  cutoffs:
-    detectors:
       rmsd_simulated: {use: rmsd, cutoffs: simulated}
 
 decisions:
@@ -80,4 +77,4 @@ report:
   ours: [score, rmsd_simulated]
   band: [0.03, 0.07]
 
-resources: {mem_mb: 1000, seconds_per_replication: 5}
+resources: {mem_mb: 1000, seconds_per_replication: 2}

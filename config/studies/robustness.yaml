@@ -2,8 +2,9 @@
 format: 1
 title: Our methods on other tests and on very unequal groups
 description: >-
-  The score test beside GMH on all items, away from the TIMSS design, and RMSD with simulated cutoffs in small and large
-  groups. The three item banks are synthetic: difficulties at the quantiles of N(0, 1), lognormal slopes around 1.2, and
+  The score test beside GMH on all items, away from the TIMSS design; Wald's and Lord's tests under automatic
+  anchors; and RMSD with simulated cutoffs in small and large groups.
+  The three item banks are synthetic: difficulties at the quantiles of N(0, 1), lognormal slopes around 1.2, and
   guessing from 0.1 to 0.3. Where there is DIF, one group finds a fifth of the items harder.
 seed: 50713
 replications: 60
@@ -12,7 +13,7 @@ design: multigroup
 
 grids:
   banks:
-    suites: [default, all_items]
+    suites: [default, all_items, evidence]
     fixed: {groups: timss2019_groups.csv, dif_size: 0.5}
     crossed:
       n_groups: [2, 8]
@@ -38,7 +39,6 @@ grids:
         - {dif_parameter: none, label: none}
         - {focal: small, dif_size: 1.0, label: 1.0 in a group of 50}
         - {focal: second large, dif_size: 0.15, label: 0.15 in a group of 5000}
-  # A simulated cutoff refits the model many times, so these cells are few and small.
   cutoffs:
     suites: [cutoffs]
     fixed: {items: bank_2pl.csv, n_items: 30, dif_parameter: none}
@@ -59,6 +59,10 @@ suites:
     analysis: {anchors: none}
     detectors:
       gmh_all_items: {use: gmh}
+  evidence:
+    detectors:
+      wald:
+      lord:
   cutoffs:
     detectors:
       rmsd_simulated: {use: rmsd, cutoffs: simulated}
@@ -74,4 +78,4 @@ decisions:
 report:
   ours: [score, rmsd_simulated]
 
-resources: {mem_mb: 600, seconds_per_replication: 2}
+resources: {mem_mb: 600, seconds_per_replication: 1}
