@@ -14,6 +14,7 @@ import pytest
 
 import itemdif
 from itemdif.cli import main
+from itemdif.magnitude.store import load_model
 from itemdif.report.study import write_report
 from itemdif.study.load import load_study
 from itemdif.study.project.upgrade import check_version
@@ -223,3 +224,24 @@ def test_its_python_snippet_for_the_applied_procedure_runs(capsys):
     exec((HERE / "applied_procedure.txt").read_text("utf-8").replace("splits=20", "splits=2"), {})
 
     assert Path("magnitudes.png").exists() and "Reliability(name='M-DIF'" in capsys.readouterr().out
+
+
+def test_a_study_that_trained_a_model_opens_and_reports_and_its_model_estimates(tmp_path, unrendered):
+    """The archive is a small run of 0.1.0 with the features `paper` and the detector `mh`, less its figures."""
+    with tarfile.open(HERE / "0.1.0-magnitude.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+
+    results = itemdif.load_results("trained")
+
+    assert len(results.study.cells) == 3
+    features = results.rows[results.rows["method"].isna()]
+    assert features.groupby(["grid", "sample_size"], observed=True).size().to_dict() == {
+        ("consistent", 200): 4 * 5,
+        ("consistent", 400): 4 * 5,
+        ("train", 300): 4 * 5,
+    }
+    held_out = features[features["grid"] == "consistent"]
+    error = load_model("trained").predict("full", held_out) - held_out["b_shift"]
+    stored_rmse = results.table("models").set_index("model").loc["full", "rmse"]
+    assert (error**2).mean() ** 0.5 == pytest.approx(stored_rmse, rel=1e-4)
+    assert main(["report", "trained"]) == 0 and "importance" in unrendered

@@ -64,7 +64,7 @@ def describe(folder: Path) -> Study:
     settings = settings or _bare_settings(folder, title, stored)
 
     cells, suites, methods = _detectors(folder, stored, tables.get("rates"), settings)
-    cells += feature_cells
+    cells = _joined(cells, feature_cells)
     if not cells:
         raise InputError(f"{folder} has neither rates.csv nor logs/, so its cells cannot be told. Run the study again.")
     return Study(
@@ -187,6 +187,16 @@ def _feature_cells(folder: Path) -> tuple[list[Cell], dict[str, Suite]]:
         named = {factor: _label(level) for factor, level in pairs}
         cells[grid, labels] = Cell(grid, "", named, {}, replications, (suite,), 0, raw.parent.name)
     return [cells[key] for key in sorted(cells)], suites
+
+
+def _joined(detector_cells: list[Cell], feature_cells: list[Cell]) -> list[Cell]:
+    """A cell that ran both detectors and features is in both lists."""
+    features = {_identity(cell.grid, cell.labels): cell for cell in feature_cells}
+    cells = []
+    for cell in detector_cells:
+        twin = features.pop(_identity(cell.grid, cell.labels), None)
+        cells.append(replace(cell, suites=cell.suites + twin.suites) if twin and twin.key == cell.key else cell)
+    return cells + list(features.values())
 
 
 def _logged_jobs(folder: Path) -> Iterator[tuple[Path, str, str]]:
