@@ -19,6 +19,7 @@ from itemdif.detect.score_test.gaps import Gaps, estimate_gaps
 from itemdif.detect.score_test.link import NO_LINK
 from itemdif.detect.score_test.purification import TOLERANCE, Purified, purified_tests
 from itemdif.detect.shifts import Shifts, linked_shifts
+from itemdif.detect.stopwatch import Stopwatch
 from itemdif.errors import FitError, InputError
 from itemdif.irt.fit import Fit, fit, fit_flexible
 from itemdif.irt.models import OneParameter
@@ -51,6 +52,7 @@ class Analysis:
             raise InputError(f"An analysis takes Responses, not a {type(responses).__name__}. Use itemdif.read.")
         check_declared_models(responses)
         self.responses, self.seed = responses, seed
+        self.stopwatch = Stopwatch()
         self.anchor_rule: str | None = None
         self.declared_anchors: Array | None = None
         if anchors is None:
@@ -70,15 +72,7 @@ class Analysis:
         self._memo: dict[Hashable, Any] = {}
 
     def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
-        if key not in self._memo:
-            try:
-                self._memo[key] = compute()
-            except FitError as error:
-                # A fresh error holds no traceback, and so no reference back to this analysis and its arrays.
-                self._memo[key] = FitError(*error.args)
-        if isinstance(self._memo[key], FitError):
-            raise FitError(*self._memo[key].args)
-        return self._memo[key]
+        return self.stopwatch.remembered(self._memo, key, compute)
 
     def run(self, detector: Detector | DetectorFunction, **options: Any) -> DetectorResult:
         """The detector's checked rows, or a failed row for each item if these data cannot support it."""

@@ -40,6 +40,15 @@ class Setup(NamedTuple):
     """In place of the default rule. The analysis sets its alpha and its adjustment."""
 
 
+class Estimand(NamedTuple):
+    """The truth that the effects of a detector's `uniform` rows estimate."""
+
+    shift: Literal["difficulty", "log_odds"]
+    """The shift in difficulty, or the slope times that. Both are positive where the item is harder for the group."""
+    unit: float = 1.0
+    """The effect that stands for a shift of 1."""
+
+
 class Classes(NamedTuple):
     """A method's own grades of DIF, which `statistics.csv` and the report show beside its rows."""
 
@@ -76,6 +85,8 @@ class Detector:
     """Whether the p-value of a group's row already allows for the item's number of groups."""
     estimator: bool = False
     """Whether it estimates the shift in difficulty. Studies then score its errors, and by default not its flags."""
+    estimand: Estimand | None = None
+    """What its effects estimate. Studies then give their bias and RMSE, beside its flags."""
     gives_sizes: bool = False
     """Whether a review that runs it gets sizes in log odds, which need the score test's model."""
     classes: Classes | None = None

@@ -131,7 +131,8 @@ def _methods(settings: StudySettings, work: Mapping[str, Work], problems: Proble
         for variant, given in settings.decisions.get(method, {}).items():
             with problems.at(f"decisions.{method}.{variant}"):
                 variants[variant] = rules.checked_rule(record, given, settings.alpha)
-        methods[method] = Method(labels[method], rules.is_ours(record) if ours is None else method in ours, variants)
+        is_ours = rules.is_ours(record) if ours is None else method in ours
+        methods[method] = Method(labels[method], is_ours, variants, record.estimand)
     return methods
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from itemdif.errors import InputError
 from itemdif.study.planning.keys import checksum, file_digest
 from itemdif.study.results.rows import Rows, write_rows
+from itemdif.study.results.seconds import without_seconds
 from itemdif.study.simulation.job import Job, Planned
 from itemdif.study.simulation.replications import replications
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def run_job(job: Job) -> None:
-    write_rows(_as_planned(job), job.path)
+    write_rows(without_seconds(_as_planned(job), job.path), job.path)
 
 
 def run_study_here(plan: "Plan") -> None:

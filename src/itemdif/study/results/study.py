@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from itemdif.data import Condition
+from itemdif.detect.detector import Estimand
 from itemdif.detect.rule import Rule
 from itemdif.errors import InputError
 from itemdif.plugins import Call
@@ -60,6 +61,7 @@ class Method:
     ours: bool
     rules: Mapping[str, Rule]
     """By variant."""
+    estimand: Estimand | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -202,4 +204,6 @@ def _read_cell(stored: dict[str, Any], tables: list[Any]) -> Cell:
 
 
 def _read_method(stored: dict[str, Any]) -> Method:
-    return Method(stored["label"], stored["ours"], {variant: Rule(**rule) for variant, rule in stored["rules"].items()})
+    rules = {variant: Rule(**rule) for variant, rule in stored["rules"].items()}
+    estimand = Estimand(*stored["estimand"]) if stored.get("estimand") else None
+    return Method(stored["label"], stored["ours"], rules, estimand)

@@ -43,9 +43,12 @@ def _detectors(work: Work) -> Callable[[Analysis], Rows]:
     def evidence(analysis: Analysis) -> Rows:
         parts = []
         for method, call in calls:
-            columns = analysis.run(records[method], **call.options).columns()
+            with analysis.stopwatch.timing() as cost:
+                columns = analysis.run(records[method], **call.options).columns()
+            columns["seconds"] = np.full(len(columns["item"]), sum(cost.values()))
             parts.append({"method": np.array([method], object).repeat(len(columns["item"])), **columns})
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return rows | {"declared": ~analysis.undeclared[rows["item"]]}
 
     return evidence
 
@@ -55,7 +58,11 @@ def _truth(rows: Mapping[str, Array], responses: Responses, truth: Truth) -> Row
     item, group = rows["item"], rows["group"]
     # The group of a test over all groups is -1, so it takes the entry that is added at the end.
     columns = {"group_name": np.array([*responses.groups, ""], object)[group], "has_dif": truth.has_dif[item]}
-    for name, shift in (("b_shift", truth.b_shift), ("a_shift", truth.a_shift)):
+    shifts = {"b_shift": truth.b_shift, "a_shift": truth.a_shift}
+    if "method" in rows:
+        unknown = np.full(truth.b_shift.shape, np.nan)
+        shifts["log_odds_shift"] = unknown if truth.log_odds_shift is None else truth.log_odds_shift
+    for name, shift in shifts.items():
         largest = np.take_along_axis(shift, np.abs(shift).argmax(axis=0)[None], axis=0)
         columns[name] = np.vstack([shift, largest]).astype(float)[group, item]
     return columns | {"n_groups": np.full(len(item), responses.n_groups)}
