@@ -12,64 +12,107 @@ from typing import Any
 
 import pandas as pd
 
+from itemdif.data import Responses
+from itemdif.reading.account import Account
 from itemdif.report.analysis import analysis_report
-from itemdif.report.analysis_text import headline
-from itemdif.review.findings import Findings, Progress, review
-from itemdif.review.folder import checksum, write_folder
+from itemdif.report.analysis_text import headline, once_each
+from itemdif.review.findings import Findings, Progress, ranked, review
+from itemdif.review.folder import REPORT, TABLES, WORKBOOK, checksum, write_folder
 from itemdif.review.settings import Settings
+from itemdif.review.workbook import write_review
 from itemdif.spreadsheet import write_csv
 
 _PACKAGES = ("itemdif", "numpy", "scipy", "pandas", "xgboost", "xgboost-cpu")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result(Findings):
-    """The DataFrames `items`, `statistics` and `magnitudes`, with `reliability` after `split_half=True`.
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result:
+    """Each CSV file as a DataFrame, with the rows of all scales and variables."""
 
-    `account` says what was left out and why, and `warnings` what to know before trusting the verdicts.
-    """
+    items: pd.DataFrame
+    statistics: pd.DataFrame
+    magnitudes: pd.DataFrame
+    impact: pd.DataFrame
+    item_statistics: pd.DataFrame
+    group_statistics: pd.DataFrame
+    model_fit: pd.DataFrame
+    distractors: pd.DataFrame | None = None
+    """Where there is a key."""
+    reliability: pd.DataFrame | None = None
+    """After `split_half=True`."""
+    parts: list[Findings]
+    """One for each scale by each variable."""
+    settings: Settings
+    sha256: str
 
-    sha256: str = ""
+    @property
+    def account(self) -> Account:
+        """What was left out of the first part, and why. Each part has its own."""
+        return self.parts[0].account
+
+    @property
+    def responses(self) -> Responses:
+        """Those of the first part."""
+        return self.parts[0].responses
+
+    @property
+    def warnings(self) -> list[str]:
+        """What to know before trusting the verdicts."""
+        return once_each(self.parts, lambda found: found.warnings)
+
+    def ranked(self) -> pd.DataFrame:
+        """The items for review: flagged ones first, each by size."""
+        return ranked(self.items)
 
     def write(self, folder: str | Path) -> Path:
-        """Write the CSV files, report.html and run.json, and return the report's path.
+        """Write the CSV files, review.xlsx, report.html and run.json, and return the report's path.
 
-        Raises InputError, and writes nothing, if that would replace a file that itemdif did not write.
+        Raises InputError, and writes nothing, if that would replace a file that itemdif did not write, or one that
+        was edited since.
         """
         folder = Path(folder).expanduser()
-        page = analysis_report(self, version("itemdif"))
+        page = analysis_report(self.parts, version("itemdif"))
+        tables = {name: getattr(self, name) for name in TABLES if getattr(self, name) is not None}
         writers: dict[str, Callable[[Path], Any]] = {
-            name: partial(write_csv, getattr(self, Path(name).stem)) for name in output_names(self.settings)[:-1]
+            f"{name}.csv": partial(write_csv, table) for name, table in tables.items()
         }
-        writers["report.html"] = lambda path: path.write_text(page, "utf-8", newline="")
+        writers[WORKBOOK] = partial(write_review, self.parts, tables)
+        writers[REPORT] = lambda path: path.write_text(page, "utf-8", newline="")
         write_folder(folder, writers, self._record())
-        return folder / "report.html"
+        return folder / REPORT
 
     def __repr__(self) -> str:
-        return " ".join([f"itemdif.Result: {headline(self)}", *self.warnings])
+        return " ".join([f"itemdif.Result: {headline(self.items)}", *self.warnings])
 
     def _record(self) -> dict[str, Any]:
-        settings = self.settings.model_dump(mode="json")
         versions = {"python": platform.python_version()}
         for package in _PACKAGES:
             with suppress(PackageNotFoundError):
                 versions[package] = version(package)
-        account = self.account
-        return {
-            "input": {"name": account.source, "sha256": self.sha256, "rows": account.records},
-            "settings": settings | {"reference": self.responses.groups[0]},
+        record = {
+            "input": {"name": self.account.source, "sha256": self.sha256, "rows": self.account.records},
+            "settings": self.settings.model_dump(mode="json"),
             "versions": versions,
-            "verdicts_from": self.deciding,
-            "groups": dict(zip(self.responses.groups, self.responses.group_sizes.tolist(), strict=True)),
-            "models": self.scale and dict(zip(self.responses.items, self.scale.models, strict=True)),
-            "anchors": self.anchors
-            and [n for n, a in zip(self.responses.items, self.anchors.trusted, strict=True) if a],
-            "left_out": {
-                kind: getattr(account, f"{kind}_left_out") for kind in ("columns", "items", "groups", "people")
-            },
-            "notes": account.notes,
-            "warnings": self.warnings,
         }
+        if len(self.parts) > 1:
+            return record | {"parts": [_record_of(found) for found in self.parts]}
+        record["settings"] = record["settings"] | {"reference": self.responses.groups[0]}
+        return record | _record_of(self.parts[0])
+
+
+def _record_of(found: Findings) -> dict[str, Any]:
+    responses, account, anchors = found.responses, found.account, found.anchors
+    return {
+        "variable": account.variable,
+        "scale": account.scale,
+        "verdicts_from": found.deciding,
+        "groups": dict(zip(responses.groups, responses.group_sizes.tolist(), strict=True)),
+        "models": dict(zip(responses.items, found.models, strict=True)) if found.models else None,
+        "anchors": None if anchors is None else found.anchor_names,
+        "left_out": {kind: getattr(account, f"{kind}_left_out") for kind in ("columns", "items", "groups", "people")},
+        "notes": account.notes,
+        "warnings": found.warnings,
+    }
 
 
 def analyze(
@@ -79,31 +122,36 @@ def analyze(
     progress: Progress | None = None,
     **options: Any,
 ) -> Result:
-    """Test every item of a response file for DIF between the groups in the column `group`.
+    """Test every item of a response file for DIF between the groups in the column `group`, or in each of several.
 
     `progress` is called with the name of each step. Bad input raises `itemdif.InputError`. The `options` are those of
     `itemdif analyze`, with underscores. A list may be a Python list or one text with commas.
     """
     settings = Settings(group=group, **options)
     data = Path(data).expanduser() if isinstance(data, str) else data
-    findings = review(data, settings, progress or (lambda step: None))
-    if isinstance(data, Path):
-        sha256 = checksum(data)
-    else:
-        responses = findings.responses
-        parts = (responses.scores, responses.group, responses.unit_weights)
-        sha256 = hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()
-    return Result(**vars(findings), sha256=sha256)
+    parts = review(data, settings, progress or (lambda step: None))
+    names = dict.fromkeys(name for found in parts for name in found.tables)
+    tables = {name: _joined([found.tables[name] for found in parts if name in found.tables]) for name in names}
+    sha256 = checksum(data) if isinstance(data, Path) else _checksum_of_responses(parts)
+    return Result(**tables, parts=parts, settings=settings, sha256=sha256)
 
 
 analyze.__doc__ = "\n    ".join([analyze.__doc__ or "", *(f"{n}: {flag.help}" for n, flag in Settings.flags().items())])
 
 
-def output_names(settings: Settings) -> list[str]:
-    """The files that a run with these settings writes beside run.json. The report is last."""
-    return ["items.csv", "statistics.csv", "magnitudes.csv", *["reliability.csv"] * settings.split_half, "report.html"]
-
-
 def example_path() -> Path:
     """A small simulated response file, with groups in the column `language`."""
     return Path(__file__).with_name("example.csv")
+
+
+def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    # An empty table's columns have no type, and would take theirs from the others.
+    return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+
+
+def _checksum_of_responses(parts: list[Findings]) -> str:
+    digest = hashlib.sha256()
+    for found in parts:
+        for values in (found.responses.scores, found.responses.group, found.responses.unit_weights):
+            digest.update(values.tobytes())
+    return digest.hexdigest()

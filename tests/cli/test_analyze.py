@@ -48,10 +48,14 @@ def test_the_example_gives_the_promised_files_and_finds_its_three_shifted_items(
         "items.csv": "item,flagged,group,magnitude,lower,upper,category,status,reason",
         "statistics.csv": "item,method,test,group,statistic,df,p_value,p_adjusted,effect,flagged,status,reason",
         "magnitudes.csv": "item,group,estimate,lower,upper,category",
+        "impact.csv": "variable,scale,group,points,lower,upper,gap,gap_without,pass_rate,pass_rate_without",
+        "item_statistics.csv": "variable,scale,item,group,n,mean,item_rest",
+        "group_statistics.csv": "variable,scale,group,n,alpha",
+        "model_fit.csv": "variable,scale,model,bic",
     }
     items, record = pd.read_csv(example / "items.csv"), json.loads((example / "run.json").read_text())
 
-    assert set(contents(example)) == {*headers, "report.html", "run.json"}
+    assert set(contents(example)) == {*headers, "review.xlsx", "report.html", "run.json"}
     for name, header in headers.items():
         assert (example / name).read_text("utf-8-sig").startswith(header)
     found = items[items.flagged & (items.magnitude.abs() > 0.3)]
@@ -207,7 +211,7 @@ def test_bad_input_exits_with_2_and_writes_nothing(words, message, tmp_path, cap
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["items.csv", "report.html", "run.json"])
+@pytest.mark.parametrize("name", ["items.csv", "review.xlsx", "report.html", "run.json"])
 def test_a_file_of_the_user_is_never_overwritten(name, tmp_path):
     (tmp_path / name).write_text("mine")
 

@@ -59,7 +59,7 @@ def test_detect_gives_the_rows_of_analyze(method, example):
     options = {"model": "2pl", "adjust": "holm", "alpha": 0.1, "seed": 3}
     expected = itemdif.analyze(itemdif.example_path(), group="language", methods=method, **options).statistics
 
-    assert_frame_equal(itemdif.detect(example, method, **options), expected)
+    assert_frame_equal(itemdif.detect(example, method, **options), expected.assign(variable=""))
 
 
 def test_detect_passes_a_method_its_own_options_and_refuses_others(example):

@@ -70,7 +70,7 @@ def test_the_flag_the_interval_the_sentence_and_the_plot_agree(model, simulate):
         frame = simulate({"A": 400, "B": 300}, 20, shift, seed=seed)
         result = analyze(frame, "group", methods="score,mdif", model=model)
         for row in result.items.query("kind == 'uniform'").itertuples():
-            reference, focal = result.scale.curves[row.item].values()
+            reference, focal = result.parts[0].curves[row.item].values()
             lower_curve = np.interp(0, focal.theta, focal.fitted) < np.interp(0, reference.theta, reference.fitted)
             assert row.log_odds_lower * row.log_odds_upper > 0
             assert (row.log_odds > 0) == (row.magnitude > 0) == lower_curve == row.finding.startswith("Disadvantages B")
@@ -113,7 +113,7 @@ def test_without_a_link_the_score_matched_methods_run_and_the_report_orders_the_
 
     assert set(result.items.status) == {"failed"}
     assert set(result.statistics.query("method != 'score'").status) == {"ok"}
-    assert not result.anchors.trusted.any()
+    assert not result.parts[0].anchors.trusted.any()
     page = result.write(tmp_path).read_text("utf-8").split('id="relative"')[1].split("<h2")[0]
     assert {int(number) % 2 for number in re.findall(r">q(\d+)<", page)[:6]} == {1}
 
@@ -153,7 +153,7 @@ def test_named_anchors_are_not_tested(simulate):
 
 
 def test_the_curve_of_a_disadvantaged_group_lies_below_the_reference(result):
-    reference, focal = (result.scale.curves["q1"][result.responses.groups.index(name)] for name in "RA")
+    reference, focal = (result.parts[0].curves["q1"][result.responses.groups.index(name)] for name in "RA")
     theta = np.array([-0.5, 0, 0.5, 1])
 
     # The item has a = 1.4 and b = 0, and is 1.1 harder in A.

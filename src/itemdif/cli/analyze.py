@@ -7,14 +7,18 @@ from typing import Any
 from rich.box import SIMPLE_HEAD
 from rich.table import Table
 
-from itemdif.api import Result, analyze, output_names
+from itemdif.api import Result, analyze
 from itemdif.cli.file_options import add_file_options, add_options, plain_console, showing_progress
 from itemdif.reading.layout import Layout
-from itemdif.report.analysis_text import headline, left_out, model_text, p_text, people, signed, size_text
-from itemdif.review.folder import check_folder
+from itemdif.report import analysis_text as text
+from itemdif.report.analysis_summary import impact_sentence
+from itemdif.report.analysis_text import p_text, signed, size_text
+from itemdif.review.findings import Findings
+from itemdif.review.folder import OUTPUTS, check_folder
 from itemdif.review.settings import Settings
 
 _ROWS = 12
+_SOMETIMES_WRITTEN = ("distractors.csv", "reliability.csv")
 _COLOURS = {"large": "bold red", "moderate": "yellow"}
 
 
@@ -27,7 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     options = vars(args).copy()
     file, folder = options.pop("file"), options.pop("out")
-    check_folder(folder, output_names(Settings(**options)))
+    Settings(**options)  # A bad option is named before any fault of the folder.
+    check_folder(folder, [name for name in OUTPUTS if name not in _SOMETIMES_WRITTEN])
     with showing_progress() as progress:
         result = analyze(file, progress=progress, **options)
         progress("Writing the report")
@@ -37,36 +42,42 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _show(result: Result, report: Path) -> None:
-    console, responses = plain_console(), result.responses
+    console, parts = plain_console(), result.parts
     lines = [
-        f"{result.account.source}: {people(len(responses.group))}, {len(result.items)} items, {responses.n_groups} "
-        f"groups. IRT model: {model_text(result)}.",
-        *result.account.notes,
-        *left_out(result.account),
+        text.subtitle(parts).replace(" · ", ": ", 1).replace(" · ", ", ") + ".",
+        *text.once_each(parts, lambda found: [f"IRT model: {text.model_text(found)}."]),
+        *text.once_each(parts, lambda found: [*found.account.notes, *text.left_out(found.account)]),
     ]
     console.print("\n".join(lines), soft_wrap=True)
-    console.print(f"\n{headline(result)}", style="bold", soft_wrap=True)
-    flagged = result.ranked().query("flagged").to_dict("records")
-    if flagged:
+    console.print(f"\n{text.headline(result.items)}", style="bold", soft_wrap=True)
+    is_sized = result.items["size"].notna().any()
+    if flagged := result.ranked().query("flagged").to_dict("records"):
         console.print()
         console.print(_flagged_table(flagged[:_ROWS], result))
-        more = f"{len(flagged) - _ROWS} more are in the report. " if len(flagged) > _ROWS else ""
-        sign = "" if result.gaps is None else "Sizes are in log odds. A positive shift means harder for that group."
+        more = f"{len(flagged) - _ROWS} more flags are in the report. " if len(flagged) > _ROWS else ""
+        sign = "Sizes are in log odds. A positive shift means that the group scores lower." if is_sized else ""
         console.print(more + sign, style="dim")
+    if is_sized:
+        console.print("\n" + impact_sentence(parts).replace("−", "-"), soft_wrap=True)
     if result.reliability is not None:
-        known = result.reliability.dropna(subset="mean").to_dict("records")
-        values = ", ".join(f"{row['effect_size']} {row['mean']:.2f}" for row in known)
-        console.print(f"Split-half reliability: {values or 'none could be computed'}.", soft_wrap=True)
+        console.print("\n".join(text.once_each(parts, _split_half)), soft_wrap=True)
     for warning in result.warnings:
         console.print(f"Warning: {warning}", style="yellow", soft_wrap=True)
     console.print(f"\nReport: {report}", soft_wrap=True)
 
 
+def _split_half(found: Findings) -> list[str]:
+    known = found.tables["reliability"].dropna(subset="mean").to_dict("records")
+    values = ", ".join(f"{row['effect_size']} {row['mean']:.2f}" for row in known)
+    return [f"Split-half reliability: {values or 'none could be computed'}."]
+
+
 def _flagged_table(rows: list[dict[Any, Any]], result: Result) -> Table:
     cut_points, alpha = result.settings.cut_points, result.settings.alpha
-    table = Table("Item", "Group", "Against", "Size", "Shift", "Interval", "p", "Category", box=SIMPLE_HEAD)
+    several = result.items.variable.nunique() > 1
+    table = Table("Item", "By", "Group", "Against", "Size", "Shift", "Interval", "p", "Category", box=SIMPLE_HEAD)
     table.show_edge = False
-    for column in table.columns[3:7]:
+    for column in table.columns[4:8]:
         column.justify = "right"
     for row in rows:
         interval = f"{signed(row['log_odds_lower'])} to {signed(row['log_odds_upper'])}" if row["against"] else ""
@@ -77,8 +88,7 @@ def _flagged_table(rows: list[dict[Any, Any]], result: Result) -> Table:
             category += " (shape differs)"
         if row["depends_on_link"]:
             category += " (depends on the link)"
-        table.add_row(
-            row["item"], row["group"], row["against"], *numbers, category, style=_COLOURS.get(row["category"])
-        )
+        names = row["item"], row["variable"] if several else "", row["group"], row["against"]
+        table.add_row(*names, *numbers, category, style=_COLOURS.get(row["category"]))
     table.columns = [column for column in table.columns if any(column.cells)]
     return table

@@ -29,4 +29,4 @@ def read(
         _LOG.info(note)
     for line in left_out(account):
         _LOG.warning(line)
-    return with_anchors(responses, account, Settings(group="group", anchors=anchors))
+    return with_anchors(responses, account, Settings(group="group", anchors=anchors), account.items)

@@ -9,7 +9,7 @@ from itemdif.detect.result import NOT_ADMINISTERED
 
 PARTIAL_CREDIT = "this method does not apply to a partial credit item"
 SURVEY = "this method cannot honour sampling weights or clusters"
-UNMATCHED = "too few people of these groups share a booklet and a score and differ on this item"
+UNMATCHED = "too few people of these groups are matched on a score and differ on this item"
 ALIKE = "everyone answered this item alike"
 
 

@@ -24,6 +24,15 @@ class Part:
     """The options that people chose, for the items with a key."""
     texts: dict[str, str]
     """The items' wording, from the codebook or the file, where there is any."""
+    reversed_items: frozenset[str]
+    fixed_points: float
+    """What the items that everyone answered alike add to each total."""
+
+    @property
+    def total_range(self) -> tuple[float, float]:
+        """The lowest and the highest total that these people could have."""
+        lowest, highest = (sum(points[end] for points in self.points.values()) for end in (0, -1))
+        return self.fixed_points + lowest, self.fixed_points + highest
 
     @property
     def variable(self) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from itemdif.data import Array, Responses
+from itemdif.data import MISSING, Array, Responses
 from itemdif.errors import InputError
 from itemdif.reading.account import Account, close_gaps, group_order, set_aside
 from itemdif.reading.cells import Column, Table, is_blank, listed
@@ -184,6 +184,7 @@ def _part(
     position = np.zeros(len(labels.names), np.intp)
     position[order] = np.arange(len(order))
     points = {item.name: item.points for item, keep in zip(scale.items, kept, strict=True) if keep}
+    alike = [(scale.items[at], scores[people, at].max()) for at in np.flatnonzero(~kept)]
     scores, points = close_gaps(np.ascontiguousarray(scores[people][:, kept]), points, account)
     account.weak_items = [name for name in scale.weak if name in points]
     responses = Responses(
@@ -205,6 +206,8 @@ def _part(
         points,
         {name: choice.choices[name].of_people(people) for name in points if name in choice.choices},
         {name: choice.texts[name] for name in account.items if name in choice.texts},
+        frozenset(item.name for item in scale.items if item.is_reversed),
+        sum(item.points[score] for item, score in alike if score != MISSING),
     )
 
 

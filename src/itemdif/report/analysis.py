@@ -1,70 +1,128 @@
 """The report of one analysis, written for a fairness review panel."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
+import pandas as pd
+
+from itemdif.report import analysis_summary as summary
 from itemdif.report import analysis_text as text
 from itemdif.report import analysis_views as views
+from itemdif.report.analysis_methods import methods_paragraph, references
+from itemdif.report.analysis_plots import item_plot, total_plots
 from itemdif.report.html import render
-from itemdif.review.categories import NEGLIGIBLE
-from itemdif.review.findings import SPLITS, Findings, spoken_names
-from itemdif.review.verdicts import NOT_REACHED
-
-_SUMMARY_ITEMS = 8
+from itemdif.review.findings import SPLITS, Findings, is_for_review, ranked, spoken_names
+from itemdif.review.verdicts import NOT_REACHED, OTHER_LINK
 
 
-def analysis_report(findings: Findings, version: str) -> str:
+def analysis_report(parts: Sequence[Findings], version: str) -> str:
     """One self-contained page."""
-    responses, settings, account = findings.responses, findings.settings, findings.account
-    position = {name: at for at, name in enumerate(responses.items)}
-    ranked = findings.ranked().to_dict("records")
-    order = [position[row["item"]] for row in ranked if row["item"] in position]
-    flagged = [row | {"plot": views.curve_plot(findings, row["item"])} for row in ranked if row["flagged"]]
-    for_review = [row for row in flagged if row["category"] != NEGLIGIBLE]
-    paragraph = text.methods_paragraph(findings, version)
-    anchors = findings.anchors
-    reasons = Counter(row["reason"] for row in ranked if row["status"] == "ok")
+    settings = parts[0].settings
+    items = pd.concat([found.items for found in parts], ignore_index=True)
+    sections = [_section(found, at) for at, found in enumerate(parts)]
+    cards = [card for section in sections for card in section["cards"]]
+    paragraph = methods_paragraph(parts, version)
+    detectors = [evidence.detector for found in parts for evidence in found.evidence.values() if evidence.ran]
     return render(
         "analysis.html",
-        title=f"Item fairness review by {findings.account.variable}",
-        findings=findings,
-        responses=responses,
+        title=f"Item fairness review by {text.joined(list(items.variable.unique()))}",
+        subtitle=text.subtitle(parts),
+        headline=text.headline(items),
+        tally=text.tally(items),
+        n_tests=int((items.status == "ok").sum()),
         settings=settings,
-        account=account,
+        # A page that holds any questionnaire must not call its items hard or easy.
+        wording=min(found.wording for found in parts),
         text=text,
         signed=text.signed,
+        number=text.number,
         size_text=partial(text.size_text, cut_points=settings.cut_points),
-        spoken=dict(zip(responses.groups, spoken_names(responses, findings.account), strict=True)),
         p_text=partial(text.p_text, alpha=settings.alpha),
-        ranked=ranked,
-        tested=[row for row in ranked if row["status"] == "ok"],
-        flagged=flagged,
-        for_review=for_review,
-        summary_items=_SUMMARY_ITEMS,
-        position=position,
-        sized=findings.gaps is not None,
-        has_p=bool(findings.items.p_value.notna().any()),
-        ruler=views.Ruler.of(findings),
-        heat=views.heat_map(findings, order),
-        relative=views.relative_shifts(findings),
         not_reached=NOT_REACHED,
-        numbered=responses.n_groups <= views.NUMBERED_COLUMNS,
-        methods=views.side_by_side(findings, order),
-        groups=views.group_rows(findings),
-        anchor_names=[] if anchors is None else [name for name in position if anchors.trusted[position[name]]],
-        failures=_failures(findings),
-        common_reasons=[reason for reason, n in reasons.items() if reason and n > max(len(position) / 2, 3)],
+        overview=summary.overview(parts),
+        impact_sentence=summary.impact_sentence(parts),
+        impact_summary=summary.impact_summary(parts),
+        sections=sections,
+        several=len(parts) > 1,
+        cards=[card for card in cards if card["listed"]],
+        small_cards=[card for card in cards if not card["listed"]],
+        sized=any(found.gaps is not None for found in parts),
+        has_p=bool(items.p_value.notna().any()),
+        has_trend=any(found.is_trend for found in parts),
+        has_gaps_in_answers=any(found.responses.answered.sum() < found.responses.scores.size for found in parts),
+        method_notes=list(dict.fromkeys(detector.note for detector in detectors if detector.note)),
+        reading_notes=text.once_each(parts, lambda found: text.for_the_page(found.account)),
+        failures=_failures(parts),
         splits=SPLITS,
         paragraph=paragraph,
-        references=text.references(findings, paragraph),
+        references=references(parts, paragraph),
     )
 
 
-def _failures(findings: Findings) -> list[tuple[str, str, list[str]]]:
+def _section(found: Findings, at: int) -> dict[str, Any]:
+    """All that the page shows of one scale by one variable."""
+    responses, spoken = found.responses, spoken_names(found.part)
+    position = {name: at for at, name in enumerate(responses.items)}
+    rows = [row | {"part": at, "note": _unmarked(row["reason"])} for row in ranked(found.items).to_dict("records")]
+    order = [position[row["item"]] for row in rows if row["item"] in position]
+    tested = [row for row in rows if row["status"] == "ok"]
+    reasons = Counter(row["note"] for row in tested)
+    common_reasons = [reason for reason, n in reasons.items() if reason and n > max(len(position) / 2, 3)]
+    names = dict(zip(responses.groups, spoken, strict=True))
+    cards = [
+        row
+        | {
+            "listed": is_for_review(row["flagged"], row["category"]),
+            "title": found.title,
+            "text": found.part.texts.get(row["item"], ""),
+            "plot": item_plot(found, row["item"]),
+            "options": views.option_table(found, row),
+            "pair": f"{names[row['group']]} against {names[row['against']]}" if row["against"] else "",
+            "note": "" if row["note"] in common_reasons else row["note"],
+            "is_reversed": row["item"] in found.part.reversed_items,
+        }
+        for row in rows
+        if row["flagged"]
+    ]
+    return {
+        "at": at,
+        "found": found,
+        "position": position,
+        "spoken": names,
+        "reference": spoken[0],
+        "ranked": rows,
+        "tested": tested,
+        "cards": cards,
+        "common_reasons": common_reasons,
+        "ruler": views.Ruler.of(found),
+        "heat": views.heat_map(found, order),
+        "numbered": responses.n_groups <= views.NUMBERED_COLUMNS,
+        "relative": views.relative_shifts(found),
+        "impact": summary.impact_rows(found),
+        "total_plots": total_plots(found),
+        "groups": views.group_rows(found),
+        "item_table": views.item_table(found),
+        "methods": views.side_by_side(found, order),
+    }
+
+
+def _unmarked(reason: str) -> str:
+    """The notes on a verdict, less those that the page shows as marks."""
+    return "; ".join(note for note in reason.split("; ") if note not in (NOT_REACHED, OTHER_LINK))
+
+
+def _failures(parts: Sequence[Findings]) -> list[tuple[str, str, str]]:
     """The methods, the reason and the items of each kind of result that is missing."""
-    statistics = findings.statistics
-    failed = statistics[(statistics.status == "failed") & ~statistics["item"].isin(findings.account.items_left_out)]
+    items: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for found in parts:
+        statistics = found.tables["statistics"]
+        failed = statistics[(statistics.status == "failed") & ~statistics["item"].isin(found.account.items_left_out)]
+        for (method, reason), names in failed.groupby(["method", "reason"], sort=False)["item"]:
+            items[found.evidence[str(method)].detector.label, str(reason)] |= dict.fromkeys(names)
+    everything = {name for found in parts for name in found.responses.items}
     methods = defaultdict(list)
-    for (method, reason), items in failed.groupby(["method", "reason"], sort=False)["item"]:
-        methods[reason, tuple(items.unique())].append(findings.evidence[str(method)].detector.label)
-    return [(", ".join(names), str(reason), list(items)) for (reason, items), names in methods.items()]
+    for (label, reason), lost in items.items():
+        methods[reason, "all items" if set(lost) == everything else text.some(list(lost))].append(label)
+    return [(", ".join(labels), reason, lost) for (reason, lost), labels in methods.items()]

@@ -1,26 +1,30 @@
-"""Lays out the figures and tables of an analysis report.
+"""Lays out the tables of an analysis report.
 
 They are HTML and small SVGs, not pictures: hundreds of items then break across printed pages, names stay text in any
 script, and the page stays small.
 """
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from itemdif.data import Array
-from itemdif.report.analysis_text import p_text, signed, size_text
-from itemdif.review.curves import GroupCurve
+from itemdif.report.analysis_text import number, p_text, size_text
 from itemdif.review.evidence import Evidence
-from itemdif.review.findings import Findings
+from itemdif.review.findings import Findings, spoken_names
 
 HEAT_COLUMNS = 40
 """The most groups in one panel of the heat map."""
 NUMBERED_COLUMNS = 12
 """Up to this many groups, each cell of the heat map shows its number."""
 _CLASS_COLUMNS = 4
+_GROUPS_SIDE_BY_SIDE = 5
+"""With more, the table of items gives the range over the groups."""
+_MOST_OPTIONS = 6
+_NOTABLE_SHARE = 0.05
 _Z_95 = 1.96
 
 
@@ -53,7 +57,8 @@ class Cell(NamedTuple):
 def heat_map(findings: Findings, order: list[int]) -> list[dict[str, Any]]:
     """Panels of groups, each with a row of cells for every item in `order`."""
     responses, gaps, named = findings.responses, findings.gaps, findings.departures.named
-    if gaps is None:
+    # Of two groups, or of a trend, the ranked table has shown all that there is.
+    if gaps is None or responses.n_groups == 2 or findings.is_trend:
         return []
     low, high = findings.settings.cut_points
     # Among thousands of cells, chance alone would colour hundreds.
@@ -69,9 +74,7 @@ def heat_map(findings: Findings, order: list[int]) -> list[dict[str, Any]]:
         shade = f"{'h' if shift > 0 else 'e'}{level[group, item]}" if level[group, item] else ""
         return Cell(f"{size_text(shift, (low, high))} {mark}".strip() if numbered else mark, shade)
 
-    panels = np.array_split(
-        np.arange(responses.n_groups == 2, responses.n_groups), -(-responses.n_groups // HEAT_COLUMNS)
-    )
+    panels = np.array_split(np.arange(responses.n_groups), -(-responses.n_groups // HEAT_COLUMNS))
     # Few groups make a narrow table, so several stand side by side.
     across = int(np.clip(min(14 // (responses.n_groups + 2), len(order) // 4), 1, 3))
     parts = np.array_split(order, across)
@@ -88,7 +91,7 @@ def heat_map(findings: Findings, order: list[int]) -> list[dict[str, Any]]:
 def relative_shifts(findings: Findings) -> list[dict[str, Any]]:
     """For each group that cannot be linked, its items in the order of their shifts, about the middle one."""
     purified, responses = findings.purified, findings.responses
-    if purified is None:
+    if purified is None or findings.is_trend:
         return []
     unlinked = np.flatnonzero(~purified.link.linked).tolist()
     panels = []
@@ -101,50 +104,6 @@ def relative_shifts(findings: Findings) -> list[dict[str, Any]]:
         rows = [(responses.items[known[at]], shift[at], reach[at]) for at in np.argsort(-shift, kind="stable")]
         panels.append({"group": responses.groups[group], "ruler": Ruler.spanning(shift), "rows": rows})
     return panels
-
-
-def curve_plot(findings: Findings, name: str) -> dict[str, Any] | None:
-    """The lines and points of one flagged item, in a box 260 wide and 130 high."""
-    if findings.scale is None:
-        return None
-    responses, curves = findings.responses, findings.scale.curves[name]
-    item = responses.items.index(name)
-    # Other steps can leave the mean score as it is, so they are shown threshold by threshold.
-    by_threshold = bool(findings.departures.other_steps[:, item].any())
-    top = 1 if by_threshold else int(responses.max_scores[item])
-    left = np.floor(min(curve.theta[0] for curve in curves.values()))
-    right = np.ceil(max(curve.theta[-1] for curve in curves.values()))
-
-    def points(theta: Array, score: Array) -> list[tuple[str, str]]:
-        xs, ys = 260 * (theta - left) / (right - left), 130 * (1 - score / top)
-        return [(f"{x:.1f}", f"{y:.1f}") for x, y in zip(xs, ys, strict=True)]
-
-    def drawn(curve: GroupCurve) -> dict[str, Any]:
-        lines = curve.at_least[: responses.max_scores[item]] if by_threshold else [curve.fitted]
-        observed = curve.point_at_least if by_threshold else [curve.point_score]
-        return {
-            "lines": [" ".join(map(",".join, points(curve.theta, line))) for line in lines],
-            "points": [point for scores in observed for point in points(curve.point_theta, scores)],
-        }
-
-    y_label = "Share right" if top == 1 else "Mean score"
-    own = [group for group in curves if group]
-    # While every group has a colour of its own, it keeps it from item to item.
-    colour = {group: group if responses.n_groups <= 5 else at for at, group in enumerate(own, 1)}
-    ticks = np.arange(left, right + 1, 1 + (right - left) // 9)
-    return {
-        "lines": [
-            {
-                "name": "all other groups" if group is None else responses.groups[group],
-                "style": "rest" if group is None else f"g{colour.get(group, 0)}",
-                **drawn(curve),
-            }
-            for group, curve in curves.items()
-        ],
-        "x_ticks": [(x, signed(tick, 0).lstrip("+")) for tick, (x, _) in zip(ticks, points(ticks, ticks), strict=True)],
-        "y_ticks": [(130 - 65 * step, f"{top * step / 2:g}") for step in range(3)],
-        "y_label": "Share at or above each score" if by_threshold else y_label,
-    }
 
 
 def side_by_side(findings: Findings, order: list[int]) -> dict[str, Any]:
@@ -199,22 +158,57 @@ def _class_columns(label: str, classes: Array, groups: tuple[str, ...]) -> list[
 
 
 def group_rows(findings: Findings) -> list[dict[str, Any]]:
-    responses, departures, scale = findings.responses, findings.departures, findings.scale
+    responses, departures = findings.responses, findings.departures
     weights = responses.unit_weights
     effective = np.bincount(responses.group, weights) ** 2 / np.bincount(responses.group, weights**2)
     harder, easier = (departures.harder > 0).sum(axis=1), (departures.harder < 0).sum(axis=1)
     if responses.n_groups == 2:
         harder[0], easier[0] = easier[1], harder[1]
-    return [
-        {
-            "name": name,
-            "people": int(responses.group_sizes[group]),
-            "effective": round(effective[group]),
-            "given": int((responses.answered[group] > 0).sum()),
-            "mean": "" if scale is None else signed(scale.mean[group]),
-            "sd": "" if scale is None else f"{scale.sd[group]:.2f}",
-            "harder": int(harder[group]),
-            "easier": int(easier[group]),
-        }
-        for group, name in enumerate(responses.groups)
+    table = findings.tables["group_statistics"].assign(
+        name=spoken_names(findings.part),
+        effective=effective.round().astype(int),
+        given=(responses.answered > 0).sum(axis=1),
+        harder=harder,
+        easier=easier,
+    )
+    return [{str(name): value for name, value in row.items()} for row in table.to_dict("records")]
+
+
+def item_table(findings: Findings) -> dict[str, Any]:
+    """Each group's means and item-rest correlations, the reference's parameters, and the worst misfit."""
+    table, groups = findings.tables["item_statistics"], findings.responses.groups
+    is_wide = len(groups) <= _GROUPS_SIDE_BY_SIDE
+    steps = [name for name in table if name[0] == "b" and name[1:].isdigit()]
+    parameters = [name for name in ("a", *(steps or ["b"]), "c") if table[name].fillna(0).any()]
+    rows = []
+    for item, own in table.groupby("item", sort=False):
+        observed = [own[name] if is_wide else (own[name].min(), own[name].max()) for name in ("mean", "item_rest")]
+        first = own[own.n > 0].iloc[0]
+        fitted = [number(first[name]) if name != "c" or first.c else "" for name in parameters]
+        cells = [number(value) for values in observed for value in values]
+        rows.append((item, first.model, [*cells, *fitted, number(own.rmsd.max(), 3)]))
+    return {"groups": list(groups) if is_wide else ["lowest", "highest"], "parameters": parameters, "rows": rows}
+
+
+def option_table(findings: Findings, verdict: Mapping[Any, Any]) -> dict[str, Any] | None:
+    """The shares at equal ability with which the two groups of a verdict chose an item's commonest options."""
+    if verdict["item"] not in findings.part.choices or not verdict["against"]:
+        return None
+    table, pair = findings.tables["distractors"], [verdict["against"], verdict["group"]]
+    own = table[table["item"] == verdict["item"]]
+    shares = own.pivot(index="group", columns="option", values="share_at_equal_ability").reindex(pair)
+    if shares.isna().any(axis=None):
+        return None
+    right = set(own.option[own.right])
+    commonest = {*shares.max().nlargest(_MOST_OPTIONS).index, *right}
+    options = [option for option in own.option.unique() if option in commonest]
+    names = dict(zip(findings.responses.groups, spoken_names(findings.part), strict=True))
+    draws_more = (shares - shares.min() >= _NOTABLE_SHARE) & ~shares.columns.isin(right)
+    rows = [
+        (
+            names[group],
+            [Cell(f"{shares.at[group, one]:.0%}", "flag" if draws_more.at[group, one] else "") for one in options],
+        )
+        for group in pair
     ]
+    return {"options": [f"{option} ✓" if option in right else option for option in options], "rows": rows}

@@ -11,8 +11,9 @@ from itemdif.detect.score_test.link import NO_LINK
 from itemdif.reading.account import Account
 from itemdif.reading.cells import listed
 from itemdif.reading.not_reached import NotReached
-from itemdif.review.curves import Scale
+from itemdif.review.model import VerdictModel
 from itemdif.review.verdicts import Grounds, Verdict
+from itemdif.review.wording import Wording
 
 _NAME_ANCHORS = "If some items are known to be fair, name them as anchors."
 _MANY_DEPART = 0.4
@@ -36,15 +37,16 @@ def of_verdicts(grounds: Grounds, found: list[Verdict], anchors: Anchors | None)
     departing = (grounds.departures.harder != 0).sum(axis=1) / (analysis.responses.answered > 0).sum(axis=1)
     if n_in_doubt := sum(verdict.depends_on_link for verdict in found):
         warnings.append(
-            "Groups are compared on the items that agree about their difference in ability, and here another set of "
-            f"items agrees nearly as well. It would change {n_in_doubt} of the verdicts, which are marked. "
-            + _NAME_ANCHORS
+            f"Groups are compared on the items that agree about their difference in {grounds.wording.trait}, and here "
+            f"another set of items agrees nearly as well. It would change {n_in_doubt} of the verdicts, which are "
+            f"marked. {_NAME_ANCHORS}"
         )
     elif analysis.declared_anchors is None and departing.max() > _MANY_DEPART:
-        warnings.append(
-            f"One group departs on {departing.max():.0%} of its items, so the groups are compared on few. "
-            + _NAME_ANCHORS
+        share = f"{departing.max():.0%}"
+        many = (
+            f"{share} of the items have a trend" if grounds.covariate else f"One group departs on {share} of its items"
         )
+        warnings.append(f"{many}, so the groups are compared on few. {_NAME_ANCHORS}")
     return warnings
 
 
@@ -58,18 +60,18 @@ def of_endings(endings: list[NotReached], responses: Responses, group_names: Seq
     ]
 
 
-def of_items(responses: Responses, account: Account, scale: Scale | None) -> list[str]:
+def of_items(responses: Responses, account: Account, model: VerdictModel | None, wording: Wording) -> list[str]:
     """Items that break the model's assumptions."""
     warnings = []
     if account.weak_items:
-        warnings.append(
-            f"Scores on {listed(account.weak_items)} hardly rise with the rest of the test. Check the scoring key."
-        )
-    if scale is not None:
-        steep = scale.slopes > max(_STEEP, _TIMES_THE_USUAL_SLOPE * np.median(scale.slopes))
+        advice = "Check the scoring key." if wording.has_right_answers else "Check that they belong to the scale."
+        warnings.append(f"Scores on {listed(account.weak_items)} hardly rise with the rest of the test. {advice}")
+    if model is not None:
+        slopes = model.fit.slopes * model.fit.sd[0]
+        steep = slopes > max(_STEEP, _TIMES_THE_USUAL_SLOPE * np.median(slopes))
         if steep.sum() > 1 and len(responses.group) >= _ENOUGH_FOR_SLOPES:
             warnings.append(
                 f"{listed(np.array(responses.items, object)[steep])} have extreme slopes, as when one score is built "
-                "from another. Such items distort the ability scale: keep one of each set, and leave out the rest."
+                "from another. Such items distort the scale: keep one of each set, and leave out the rest."
             )
     return warnings

@@ -1,15 +1,12 @@
-"""The groups' abilities, and the observed and fitted curves that show how a flagged item works in each group."""
+"""The observed and fitted curves that show how a flagged item works in each group."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from itemdif.data import Array
-from itemdif.detect.analysis import Analysis
-from itemdif.detect.score_test.gaps import Gaps
-from itemdif.irt.fit import Fit
-from itemdif.review.departures import Departures
-from itemdif.review.verdicts import Verdict
+from itemdif.review.model import VerdictModel
+from itemdif.review.verdicts import Grounds, Verdict
 
 _CURVES = 4
 """The most groups that get a curve of their own in one item's figure."""
@@ -41,42 +38,25 @@ class GroupCurve:
         return self.point_at_least.sum(axis=0)
 
 
-@dataclass(frozen=True, eq=False)
-class Scale:
-    """What the IRT model says of the test and the groups, on the scale where the reference has mean 0 and SD 1."""
-
-    models: tuple[str, ...]
-    bic: dict[str, float]
-    """Empty where the user chose the model."""
-    mean: Array
-    sd: Array
-    slopes: Array
-    curves: dict[str, dict[int | None, GroupCurve]]
+def item_curves(model: VerdictModel, grounds: Grounds, found: list[Verdict]) -> dict[str, dict[int | None, GroupCurve]]:
     """By flagged item, and then by group. None stands for all remaining groups together."""
-
-
-def fitted_scale(analysis: Analysis, gaps: Gaps | None, departures: Departures, found: list[Verdict]) -> Scale:
-    """From the fit that gave the sizes. Without one, all groups have the shared curve."""
-    fit = analysis.shared_fit() if gaps is None else gaps.fit
-    values = fit.by_group if gaps is None else gaps.values
     curves = {}
     for item, verdict in enumerate(found):
         if verdict.flagged:
-            parts = _groups_shown(analysis, departures, item, verdict)
-            curves[verdict.item] = {key: _group_curve(fit, values, item, groups) for key, groups in parts.items()}
-    origin, unit = fit.mean[0], fit.sd[0]
-    return Scale(
-        analysis.models(), analysis.bic(), (fit.mean - origin) / unit, fit.sd / unit, fit.slopes * unit, curves
-    )
+            shown = _groups_shown(grounds, item, verdict)
+            curves[verdict.item] = {key: _group_curve(model, item, groups) for key, groups in shown.items()}
+    return curves
 
 
-def _groups_shown(
-    analysis: Analysis, departures: Departures, item: int, verdict: Verdict
-) -> dict[int | None, list[int]]:
-    responses = analysis.responses
+def _groups_shown(grounds: Grounds, item: int, verdict: Verdict) -> dict[int | None, list[int]]:
+    responses, departures = grounds.analysis.responses, grounds.departures
     shown = given = np.flatnonzero(responses.answered[:, item]).tolist()
+    if grounds.covariate:  # The other bins lie between these.
+        return {end: [end] for end in (given[0], given[-1])}
+    pair = [responses.groups.index(name) for name in (verdict.group, verdict.against) if name]
+    if departures.other_steps[:, item].any():  # Each group has a line for every threshold.
+        return {group: [group] for group in sorted(pair)}
     if len(given) > _CURVES + 1:
-        pair = [responses.groups.index(name) for name in (verdict.group, verdict.against) if name]
         strongest = np.argsort(-departures.strength[:, item], kind="stable").tolist()
         named = [group for group in strongest if departures.named[group, item]]
         shown = list(dict.fromkeys([*pair, *named]))[:_CURVES]
@@ -85,9 +65,9 @@ def _groups_shown(
     return parts | {group: [group] for group in shown}
 
 
-def _group_curve(fit: Fit, values: Array, item: int, groups: list[int]) -> GroupCurve:
+def _group_curve(model: VerdictModel, item: int, groups: list[int]) -> GroupCurve:
     """Of `groups` together. Its line is the mean of their fitted curves."""
-    responses = fit.sample.responses
+    fit, responses = model.fit, model.responses
     top, answers = responses.max_scores[item], responses.answered[groups, item]
     people = fit.by_pair(fit.counts.given)[groups, item].sum(axis=0)
     scored = fit.by_pair(fit.counts.scored)[groups, item, :top].sum(axis=0)
@@ -100,12 +80,11 @@ def _group_curve(fit: Fit, values: Array, item: int, groups: list[int]) -> Group
 
     first, last = np.interp(_SHOWN_RANGE, (below[:-1] + below[1:]) / 2, fit.nodes)
     line = np.linspace(first, last, _POINTS_ON_A_LINE)
-    chances = fit.layout.repeated(np.full(len(groups), item)).probabilities(values[groups, item], line)
+    chances = fit.layout.repeated(np.full(len(groups), item)).probabilities(model.values[groups, item], line)
     fitted = np.average(chances[:, 1:], axis=0, weights=answers)
     observed = np.array([band_means(of_score) for of_score in scored])
-    origin, unit = fit.mean[0], fit.sd[0]
     bands = band_means(people * fit.nodes)
-    return GroupCurve((line - origin) / unit, _at_least(fitted), (bands - origin) / unit, _at_least(observed))
+    return GroupCurve(model.standard(line), _at_least(fitted), model.standard(bands), _at_least(observed))
 
 
 def _at_least(chances: Array) -> Array:

@@ -1,8 +1,8 @@
-"""Runs the analysis of one file, on the same detectors and rules that the studies test."""
+"""Reviews each scale of a file by each variable, on the same detectors and rules that the studies test."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,23 +11,32 @@ import pandas as pd
 from itemdif.data import Array, Responses
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.anchors import Anchors
+from itemdif.detect.detector import Detector, detector_of
+from itemdif.detect.methods.trend import trend, trends_of
 from itemdif.detect.score_test.gaps import Gaps
 from itemdif.detect.score_test.purification import Purified
+from itemdif.detect.score_test.trend import trend_gaps
 from itemdif.detectors import find_detectors
-from itemdif.errors import FitError
+from itemdif.errors import FitError, InputError
 from itemdif.magnitude.applied import CLASSICAL_EFFECTS, effect_of, split_half
 from itemdif.reading.account import Account
 from itemdif.reading.cells import numbers_of
 from itemdif.reading.not_reached import NotReached, not_reached
-from itemdif.reading.sample import read_responses
-from itemdif.review import cautions
-from itemdif.review.curves import Scale, fitted_scale
+from itemdif.reading.parts import Part
+from itemdif.reading.sample import read_parts
+from itemdif.review import cautions, descriptives
+from itemdif.review.categories import FOR_REVIEW
+from itemdif.review.curves import GroupCurve, item_curves
 from itemdif.review.departures import Departures, departures_of_gaps, departures_of_rows
+from itemdif.review.distractors import distractor_table
 from itemdif.review.evidence import Evidence, gather
-from itemdif.review.link_doubt import depends_on_link
+from itemdif.review.impact import TotalCurves, impact_table, total_curves
+from itemdif.review.link_doubt import depends_on_link, trend_depends_on_link
+from itemdif.review.model import VerdictModel, points_table
 from itemdif.review.settings import Settings, with_anchors
-from itemdif.review.tables import item_table, magnitude_table, statistics_table
-from itemdif.review.verdicts import Grounds, verdicts
+from itemdif.review.tables import in_file_order, item_table, led_by_part, magnitude_table, statistics_table
+from itemdif.review.verdicts import Grounds, Verdict, verdicts
+from itemdif.review.wording import WORDINGS, Wording
 
 Progress: TypeAlias = Callable[[str], None]
 """Is told each step as it starts."""
@@ -37,13 +46,12 @@ SPLITS = 100
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Findings:
-    items: pd.DataFrame
-    statistics: pd.DataFrame
-    magnitudes: pd.DataFrame
-    reliability: pd.DataFrame | None
+    """Of one scale by one variable."""
+
+    part: Part
     settings: Settings
-    responses: Responses
-    account: Account
+    tables: dict[str, pd.DataFrame]
+    """Its rows of each CSV file, by the file's name."""
     evidence: dict[str, Evidence]
     deciding: str
     """The method that gave the verdicts."""
@@ -53,26 +61,97 @@ class Findings:
     purified: Purified | None
     """The score tests. Where a group cannot be linked, they still show how its items shift against each other."""
     anchors: Anchors | None
-    scale: Scale | None
-    warnings: list[str] = field(default_factory=list)
+    models: tuple[str, ...]
+    """Of each item; empty if none could be fitted."""
+    curves: dict[str, dict[int | None, GroupCurve]]
+    total_curves: TotalCurves | None
+    warnings: list[str]
     """What a reader must know before trusting the verdicts."""
 
-    def ranked(self) -> pd.DataFrame:
-        """The items for review: flagged ones first, each by size."""
-        items = self.items
-        # Among the others, the largest estimates are mostly the noisiest.
-        keys = items.assign(untested=items.status != "ok", size=items["size"].where(items.flagged))
-        order = ["untested", "flagged", "size", "p_value"]
-        return items.loc[keys.sort_values(order, ascending=[True, False, False, True], kind="stable").index]
+    @property
+    def responses(self) -> Responses:
+        return self.part.responses
+
+    @property
+    def account(self) -> Account:
+        return self.part.account
+
+    @property
+    def items(self) -> pd.DataFrame:
+        return self.tables["items"]
+
+    @property
+    def wording(self) -> Wording:
+        return WORDINGS[self.part.kind]
+
+    @property
+    def is_trend(self) -> bool:
+        return self.responses.covariate is not None
+
+    @property
+    def anchor_names(self) -> list[str]:
+        return [] if self.anchors is None else np.array(self.responses.items, object)[self.anchors.trusted].tolist()
+
+    @property
+    def title(self) -> str:
+        return title_of(self.part)
 
 
-def review(data: Any, settings: Settings, progress: Progress) -> Findings:
+def review(data: Any, settings: Settings, progress: Progress) -> list[Findings]:
     detectors = find_detectors(settings.methods)
     for detector in detectors:
         detector.setup(settings)  # A bad option is refused before the file is read.
+    if not settings.covariate and (unfit := [detector.name for detector in detectors if detector.needs_covariate]):
+        raise InputError(f"--methods: {unfit[0]} tests along a covariate. Name one with --covariate.")
     progress("Reading the responses")
-    responses, account = read_responses(data, settings)
-    responses = with_anchors(responses, account, settings)
+    parts = read_parts(data, settings)
+    _check_cut_score(parts, settings.cut_score)
+    all_items = tuple(dict.fromkeys(name for part in parts for name in part.account.items))
+    parts = [replace(part, responses=with_anchors(part.responses, part.account, settings, all_items)) for part in parts]
+    if len(parts) == 1:
+        return [_review_part(parts[0], detectors, settings, progress)]
+    return [_review_part(part, detectors, settings, _within(part, progress)) for part in parts]
+
+
+def ranked(items: pd.DataFrame) -> pd.DataFrame:
+    """Rows of items.csv: flagged ones first, each by size."""
+    # Among the others, the largest estimates are mostly the noisiest.
+    keys = items.assign(untested=items.status != "ok", size=items["size"].where(items.flagged))
+    order = ["untested", "flagged", "size", "p_value"]
+    return items.loc[keys.sort_values(order, ascending=[True, False, False, True], kind="stable").index]
+
+
+def is_for_review(flagged: bool, category: str) -> bool:
+    """A flagged item is spared only by a size that is known to be small."""
+    return flagged and category in (*FOR_REVIEW, "")
+
+
+def title_of(part: Part) -> str:
+    return f"Scale {part.scale} by {part.variable}" if part.scale else f"By {part.variable}"
+
+
+def spoken_names(part: Part) -> list[str]:
+    """The groups as a sentence calls them. A bare code or a range needs its column: "Gender 1"."""
+    responses = part.responses
+    is_bare = responses.covariate is not None or np.isfinite(numbers_of(responses.groups)).all()
+    return [f"{part.variable} {name}" if is_bare else name for name in responses.groups]
+
+
+def _within(part: Part, progress: Progress) -> Progress:
+    return lambda step: progress(f"{title_of(part)}: {step}")
+
+
+def _check_cut_score(parts: list[Part], cut_score: float | None) -> None:
+    """A mark that nobody can reach is a percentage or a typing error."""
+    highest = max(part.total_range[1] for part in parts)
+    if cut_score is not None and cut_score > highest:
+        raise InputError(
+            f"--cut-score is {cut_score:g}, and the highest possible total is {highest:g}. Give the mark in points."
+        )
+
+
+def _review_part(part: Part, detectors: list[Detector], settings: Settings, progress: Progress) -> Findings:
+    responses, account = part.responses, part.account
     rule, alpha, seed = settings.anchor_rule, settings.alpha, settings.seed
     analysis = Analysis(responses, settings.model, rule, alpha, seed=seed, ordinal_model=settings.ordinal_model)
 
@@ -80,59 +159,71 @@ def review(data: Any, settings: Settings, progress: Progress) -> Findings:
     with suppress(FitError):  # The analysis remembers the failure, and the methods that need the fit report it.
         analysis.shared_fit()
     evidence = {}
-    for detector in detectors:
+    for detector in _detectors_for(responses, detectors):
         progress(f"Running {detector.name}")
         evidence[detector.name] = gather(analysis, detector, settings)
 
     progress("Estimating the sizes")
-    names = spoken_names(responses, account)
-    endings = _flagged_endings(responses, evidence[detectors[0].name])
-    grounds = _grounds(analysis, list(evidence.values()), settings, names, endings)
+    endings = _flagged_endings(part, next(iter(evidence.values())))
+    grounds = _grounds(part, analysis, list(evidence.values()), settings, endings)
     found = verdicts(grounds)
-    anchors = scale = purified = None
+    anchors = model = purified = None
     with suppress(FitError):
         anchors = analysis.anchors()
     with suppress(FitError):
-        scale = fitted_scale(analysis, grounds.gaps, grounds.departures, found)
+        model = _model(part, grounds)
         purified = analysis.purified() if grounds.gaps or grounds.no_size else None
-    warnings = [
-        *cautions.of_verdicts(grounds, found, anchors),
-        *cautions.of_endings(endings, responses, names),
-        *cautions.of_items(responses, account, scale),
-    ]
+
+    progress("Estimating the impact")
+    tables = {
+        "items": item_table(found, account),
+        "statistics": statistics_table(responses, account, evidence.values()),
+        "magnitudes": magnitude_table(account, grounds, found),
+    }
+    further = _further_tables(part, grounds, model, found, settings)
+    if settings.split_half:
+        further["reliability"] = _reliability(grounds, settings, progress).assign(
+            variable=part.variable, scale=part.scale
+        )
     return Findings(
-        items=item_table(found, account),
-        statistics=statistics_table(responses, account, evidence.values()),
-        magnitudes=magnitude_table(account, grounds, found),
-        reliability=_reliability(grounds, settings, progress) if settings.split_half else None,
+        part=part,
         settings=settings,
-        responses=responses,
-        account=account,
+        tables=tables | further,
         evidence=evidence,
         deciding=grounds.deciding.method,
         departures=grounds.departures,
         gaps=grounds.gaps,
         purified=purified,
         anchors=anchors,
-        scale=scale,
-        warnings=warnings,
+        models=() if model is None else analysis.models(),
+        curves={} if model is None else item_curves(model, grounds, found),
+        total_curves=None if model is None or grounds.gaps is None else total_curves(model),
+        warnings=[
+            *cautions.of_verdicts(grounds, found, anchors),
+            *cautions.of_endings(endings, responses, grounds.group_names),
+            *cautions.of_items(responses, account, model, grounds.wording),
+        ],
     )
 
 
-def spoken_names(responses: Responses, account: Account) -> list[str]:
-    """The groups as a sentence calls them. A bare code needs its column: "Gender 1"."""
-    coded = np.isfinite(numbers_of(responses.groups)).all()
-    return [f"{account.variable} {name}" if coded else name for name in responses.groups]
+def _detectors_for(responses: Responses, detectors: list[Detector]) -> list[Detector]:
+    """The first decides. For a covariate that is the trend test, and the others compare its bins as groups."""
+    of_groups = [detector for detector in detectors if not detector.needs_covariate]
+    if responses.covariate is None:
+        return of_groups or detectors
+    return [detector_of(trend), *(detector for detector in detectors if detector is not detector_of(trend))]
 
 
-def _flagged_endings(responses: Responses, deciding: Evidence) -> list[NotReached]:
-    """The runs of zeros at the end of the test that could explain a flag."""
-    flagged = set(np.array(responses.items, object)[deciding.flagged_items])
-    return [ending for ending in not_reached(responses) if flagged & set(ending.items)] if flagged else []
+def _flagged_endings(part: Part, deciding: Evidence) -> list[NotReached]:
+    """The runs of zeros at the end of an exam that could explain a flag."""
+    flagged = set(np.array(part.responses.items, object)[deciding.flagged_items])
+    if not flagged or part.kind != "exam":
+        return []
+    return [ending for ending in not_reached(part.responses) if flagged & set(ending.items)]
 
 
 def _grounds(
-    analysis: Analysis, evidence: list[Evidence], settings: Settings, names: list[str], endings: list[NotReached]
+    part: Part, analysis: Analysis, evidence: list[Evidence], settings: Settings, endings: list[NotReached]
 ) -> Grounds:
     """The first of `evidence` decides."""
     deciding = evidence[0]
@@ -140,19 +231,61 @@ def _grounds(
     in_doubt: Array = np.zeros(analysis.responses.n_items, bool)
     if any(found.detector.gives_sizes for found in evidence):
         try:
-            gaps = analysis.gaps(settings.alpha)
+            gaps, in_doubt = _sizes(analysis, settings)
         except FitError as error:
             no_size = str(error)
     if gaps is None:
         departures = departures_of_rows(deciding, deciding.flagged_items)
     else:
         departures = departures_of_gaps(gaps, deciding.flagged_items)
-        in_doubt = depends_on_link(analysis.purified(), gaps, settings.alpha, settings.cut_points[0])
-    magnitudes = next((found for found in evidence if found.detector.estimator), None)
-    cut_off = {item for ending in endings for item in ending.items}
     return Grounds(
-        analysis, deciding, departures, gaps, no_size, magnitudes, in_doubt, cut_off, settings.cut_points, names
+        analysis=analysis,
+        deciding=deciding,
+        departures=departures,
+        gaps=gaps,
+        no_size=no_size,
+        magnitudes=next((found for found in evidence if found.detector.estimator), None),
+        depends_on_link=in_doubt,
+        not_reached={item for ending in endings for item in ending.items},
+        cut_points=settings.cut_points,
+        group_names=spoken_names(part),
+        wording=WORDINGS[part.kind],
+        covariate="" if part.responses.covariate is None else part.variable,
     )
+
+
+def _sizes(analysis: Analysis, settings: Settings) -> tuple[Gaps, Array]:
+    """The gaps, and (items,) true where the verdict depends on the link."""
+    alpha, moderate = settings.alpha, settings.cut_points[0]
+    if analysis.responses.covariate is None:
+        return analysis.gaps(alpha), depends_on_link(analysis.purified(), analysis.gaps(alpha), alpha, moderate)
+    trends = trends_of(analysis)
+    return trend_gaps(trends, alpha), trend_depends_on_link(trends, alpha, moderate)
+
+
+def _model(part: Part, grounds: Grounds) -> VerdictModel:
+    """The fit that gave the sizes. Without one, all groups have the shared curves."""
+    points = points_table(part.responses, part.points)
+    if grounds.gaps is not None:
+        return VerdictModel(grounds.gaps.fit, grounds.gaps.values, points)
+    shared = grounds.analysis.shared_fit()
+    return VerdictModel(shared, shared.by_group, points)
+
+
+def _further_tables(
+    part: Part, grounds: Grounds, model: VerdictModel | None, found: list[Verdict], settings: Settings
+) -> dict[str, pd.DataFrame]:
+    responses, points = part.responses, points_table(part.responses, part.points)
+    to_review = np.array([is_for_review(verdict.flagged, verdict.category) for verdict in found])
+    tables = {
+        "impact": impact_table(part, grounds, model, to_review, settings),
+        "item_statistics": in_file_order(descriptives.item_statistics(responses, points, model), part.account),
+        "group_statistics": descriptives.group_statistics(responses, points, model),
+        "model_fit": descriptives.model_fit(grounds.analysis, model),
+    }
+    if part.choices:
+        tables["distractors"] = distractor_table(part, model)
+    return {name: led_by_part(table, part.account) for name, table in tables.items()}
 
 
 def _reliability(grounds: Grounds, settings: Settings, progress: Progress) -> pd.DataFrame:

@@ -10,10 +10,22 @@ from typing import Any
 
 from itemdif.errors import InputError
 
-RECORD = "run.json"
+RECORD, REPORT, WORKBOOK = "run.json", "report.html", "review.xlsx"
+TABLES = (
+    "items",
+    "statistics",
+    "magnitudes",
+    "impact",
+    "item_statistics",
+    "group_statistics",
+    "model_fit",
+    "distractors",
+    "reliability",
+)
+OUTPUTS = (*(f"{table}.csv" for table in TABLES), WORKBOOK, REPORT)
+"""All that a run can write beside its record."""
 _PROGRAM = "itemdif analyze"
 _FORMAT = 1
-_OUTPUTS = ("items.csv", "statistics.csv", "magnitudes.csv", "reliability.csv", "report.html")
 
 
 def checksum(path: Path) -> str:
@@ -39,7 +51,7 @@ def check_folder(folder: Path, names: Iterable[str]) -> set[str]:
         sums = None
     ours = set() if sums is None else {RECORD}
     ours |= {
-        name for name in _OUTPUTS if sums and (folder / name).is_file() and checksum(folder / name) == sums.get(name)
+        name for name in OUTPUTS if sums and (folder / name).is_file() and checksum(folder / name) == sums.get(name)
     }
     if others := [name for name in (*names, RECORD) if os.path.lexists(folder / name) and name not in ours]:
         raise InputError(

@@ -6,6 +6,7 @@ from itemdif.data import Array
 from itemdif.detect.score_test.alpha_shares import p_values, shift_p_values
 from itemdif.detect.score_test.gaps import Gaps
 from itemdif.detect.score_test.purification import Purified
+from itemdif.detect.score_test.trend import Trends
 
 
 def depends_on_link(purified: Purified, gaps: Gaps, alpha: float, moderate: float) -> Array:
@@ -30,6 +31,14 @@ def depends_on_link(purified: Purified, gaps: Gaps, alpha: float, moderate: floa
         changes |= np.maximum(np.abs(now), elsewhere) != np.maximum(np.abs(then), elsewhere)
         changes |= now * then < 0
     return changes
+
+
+def trend_depends_on_link(trends: Trends, alpha: float, moderate: float) -> Array:
+    """The same for the trends along a covariate."""
+    moved = trends.shift - np.nan_to_num(trends.rival) * trends.fit.slopes
+    now = _standing(trends.shift * trends.attenuation, trends.p_value, alpha, moderate)
+    then = _standing(moved * trends.attenuation, trends.p_value_of(moved), alpha, moderate)
+    return now != then
 
 
 def _standing(shift: Array, p_value: Array, alpha: float, moderate: float) -> Array:

@@ -6,12 +6,15 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.review.departures import Departures
+from itemdif.review.wording import Wording
 
 _MOST_NAMES = 4
-_NO_DIRECTION = "Works differently between the groups; this method does not say in whose favour."
+_NO_DIRECTION = "Works differently between the groups; this method does not say in which direction."
 
 
-def finding(departures: Departures, item: int, leading: int | None, names: Sequence[str], given: Array) -> str:
+def finding(
+    departures: Departures, item: int, leading: int | None, names: Sequence[str], given: Array, wording: Wording
+) -> str:
     """`leading` is the group to name first, and `given` (groups,) says who answered the item."""
     order = np.argsort(-departures.strength[:, item], kind="stable").tolist()
     order.sort(key=lambda group: group != leading)
@@ -28,10 +31,25 @@ def finding(departures: Departures, item: int, leading: int | None, names: Seque
     else:
         others = "the other groups"
 
-    shift = _of_shift(those(harder > 0), those(harder < 0), others)
-    slope = _of_slope(those(steeper < 0), those(steeper > 0), follows=bool(shift))
-    steps = _of_steps(those(departures.other_steps[:, item]), follows=bool(shift or slope))
+    if wording.has_right_answers:
+        shift = _of_difficulty(those(harder > 0), those(harder < 0), others)
+        slope = _of_discrimination(those(steeper < 0), those(steeper > 0), follows=bool(shift))
+    else:
+        shift = _of_level(those(harder > 0), those(harder < 0), others)
+        slope = _of_closeness(those(steeper < 0), those(steeper > 0), follows=bool(shift))
+    steps = _of_steps(those(departures.other_steps[:, item]), wording, follows=bool(shift or slope))
     return " ".join(filter(None, [shift, slope, steps])) or _NO_DIRECTION
+
+
+def trend_finding(covariate: str, falls: bool, bins: Sequence[str], wording: Wording) -> str:
+    """`falls` says whether scores on the item fall as the covariate rises."""
+    lowest, highest = bins[0], bins[-1]
+    worse, better = (highest, lowest) if falls else (lowest, highest)
+    if wording.has_right_answers:
+        how = wording.lower if falls else wording.higher
+        return f"Grows {how} as {covariate} rises: it disadvantages {worse} against equally able people of {better}."
+    how = "fall" if falls else "rise"
+    return f"At the same trait level, scores {how} with {covariate}: {better} scores higher than {worse}."
 
 
 def in_words(names: list[str]) -> str:
@@ -43,7 +61,7 @@ def in_words(names: list[str]) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
-def _of_shift(harder: str, easier: str, others: str) -> str:
+def _of_difficulty(harder: str, easier: str, others: str) -> str:
     if harder and easier:
         return f"Disadvantages {harder}, and favours {easier}, among people of equal ability."
     if harder:
@@ -53,7 +71,13 @@ def _of_shift(harder: str, easier: str, others: str) -> str:
     return ""
 
 
-def _of_slope(flatter: str, steeper: str, follows: bool) -> str:
+def _of_level(lower: str, higher: str, others: str) -> str:
+    if not (lower or higher):
+        return ""
+    return f"At the same trait level, a person in {higher or others} scores higher than one in {lower or others}."
+
+
+def _of_discrimination(flatter: str, steeper: str, follows: bool) -> str:
     how, losers = [], []
     if flatter:
         how.append(f"less sharply in {flatter}")
@@ -71,9 +95,19 @@ def _of_slope(flatter: str, steeper: str, follows: bool) -> str:
     )
 
 
-def _of_steps(groups: str, follows: bool) -> str:
+def _of_closeness(flatter: str, steeper: str, follows: bool) -> str:
+    how = [f"{degree} closely in {groups}" for degree, groups in (("less", flatter), ("more", steeper)) if groups]
+    if not how:
+        return ""
+    return f"{'It also follows' if follows else 'Follows'} the trait {' and '.join(how)}."
+
+
+def _of_steps(groups: str, wording: Wording, follows: bool) -> str:
     if not groups:
         return ""
     if follows:
         return f"Its scores are also used differently in {groups}."
-    return f"Its scores are used differently in {groups}: at equal ability, some are given more often and others less."
+    return (
+        f"Its scores are used differently in {groups}: at the same {wording.trait}, some are given more often and "
+        "others less."
+    )

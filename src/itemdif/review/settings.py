@@ -1,5 +1,6 @@
 """The options of an analysis, checked before the file is opened."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -118,12 +119,14 @@ class Settings(Layout):
         return points
 
 
-def with_anchors(responses: Responses, account: Account, settings: Settings) -> Responses:
-    """The responses with the anchors that the user named, if any."""
+def with_anchors(responses: Responses, account: Account, settings: Settings, all_items: Sequence[str]) -> Responses:
+    """The responses with the anchors that the user named among the items of all scales, if this one has any."""
     if settings.anchor_rule:
         return responses
     problems: list[str] = []
-    named = select("--anchors", settings.anchors, account.items, "item", problems)
+    named = select("--anchors", settings.anchors, all_items, "item", problems)
+    if not problems and not set(named) & set(account.items):
+        return responses
     mask = np.array([name in named for name in responses.items])
     if problems:
         problems[-1] += f" Or give one of {', '.join(ANCHOR_RULES)}."

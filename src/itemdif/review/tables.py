@@ -1,4 +1,4 @@
-"""The three tables of an analysis. Every item of the file has its rows, even one that was set aside."""
+"""The tables of verdicts and evidence. Every item of the file has its rows, even one that was set aside."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -33,7 +33,7 @@ _MAGNITUDES = ["item", "group", "estimate", "lower", "upper", "category", "statu
 
 def item_table(verdicts: Iterable[Verdict], account: Account) -> pd.DataFrame:
     set_aside = (Verdict(name, reason=reason) for name, reason in account.items_left_out.items())
-    return _in_file_order(pd.DataFrame([asdict(verdict) for verdict in (*verdicts, *set_aside)]), account)
+    return _labelled(in_file_order(pd.DataFrame([asdict(one) for one in (*verdicts, *set_aside)]), account), account)
 
 
 def statistics_table(responses: Responses, account: Account, evidence: Iterable[Evidence]) -> pd.DataFrame:
@@ -47,15 +47,15 @@ def statistics_table(responses: Responses, account: Account, evidence: Iterable[
             class_columns[found.detector.classes.column] = ""
         lost = _set_aside(account).assign(test="any", flagged=False, group="")
         parts += [part.assign(method=found.method) for part in (pd.DataFrame(columns), lost) if len(part)]
-    table = _in_file_order(pd.concat(parts), account).reindex(columns=[*_STATISTICS, *class_columns])
-    return table.astype(dict.fromkeys(class_columns, object)).fillna(class_columns)
+    table = in_file_order(pd.concat(parts), account).reindex(columns=[*_STATISTICS, *class_columns])
+    return _labelled(table.astype(dict.fromkeys(class_columns, object)).fillna(class_columns), account)
 
 
 def magnitude_table(account: Account, grounds: Grounds, verdicts: list[Verdict]) -> pd.DataFrame:
     """A row for each item and focal group."""
     responses, found, gaps = grounds.analysis.responses, grounds.magnitudes, grounds.gaps
     if found is None:
-        return pd.DataFrame(columns=_MAGNITUDES)
+        return _labelled(pd.DataFrame(columns=_MAGNITUDES), account)
     rows, test = found.rows, found.rule.test
     estimate, lower, upper = (found.by_group(values, test) for values in (rows.effect, rows.lower, rows.upper))
     category = np.full(estimate.shape, "", object)
@@ -69,7 +69,17 @@ def magnitude_table(account: Account, grounds: Grounds, verdicts: list[Verdict])
     frame = focal.merge(pd.DataFrame({"item": responses.items}), how="cross")
     frame = frame.assign(**{name: values[1:].ravel() for name, values in zip(_MAGNITUDES[2:], columns, strict=True)})
     lost = focal.merge(_set_aside(account), how="cross").assign(category="")
-    return _in_file_order(pd.concat([frame, lost]) if len(lost) else frame, account)[_MAGNITUDES]
+    return _labelled(in_file_order(pd.concat([frame, lost]) if len(lost) else frame, account)[_MAGNITUDES], account)
+
+
+def led_by_part(frame: pd.DataFrame, account: Account) -> pd.DataFrame:
+    """The table, with the variable and the scale as its first columns."""
+    return _labelled(frame, account)[["variable", "scale", *frame.columns]]
+
+
+def _labelled(frame: pd.DataFrame, account: Account) -> pd.DataFrame:
+    """As the last columns, so that the others keep the places that scripts know."""
+    return frame.assign(variable=account.variable, scale=account.scale)
 
 
 def _names(responses: Responses, found: Evidence) -> dict[str, Array]:
@@ -83,6 +93,6 @@ def _set_aside(account: Account) -> pd.DataFrame:
     return pd.DataFrame({"item": list(lost), "reason": list(lost.values())}).assign(status=FAILED)
 
 
-def _in_file_order(frame: pd.DataFrame, account: Account) -> pd.DataFrame:
+def in_file_order(frame: pd.DataFrame, account: Account) -> pd.DataFrame:
     position = {name: at for at, name in enumerate(account.items)}
     return frame.sort_values("item", key=lambda names: names.map(position), kind="stable", ignore_index=True)

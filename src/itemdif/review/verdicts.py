@@ -12,7 +12,8 @@ from itemdif.detect.score_test.gaps import Gap, Gaps
 from itemdif.review.categories import NEGLIGIBLE, item_category
 from itemdif.review.departures import Departures
 from itemdif.review.evidence import Evidence
-from itemdif.review.sentences import finding, in_words
+from itemdif.review.sentences import finding, in_words, trend_finding
+from itemdif.review.wording import Wording
 
 NOT_REACHED = "possibly not reached"
 OTHER_LINK = "another plausible link would change this verdict"
@@ -60,6 +61,9 @@ class Grounds:
     cut_points: tuple[float, float]
     group_names: Sequence[str]
     """The groups as a sentence calls them."""
+    wording: Wording
+    covariate: str
+    """Its name, where the groups are its bins and the verdicts are trends; else empty."""
 
 
 def verdicts(grounds: Grounds) -> list[Verdict]:
@@ -97,7 +101,11 @@ def _explained(verdict: Verdict, item: int, grounds: Grounds, magnitudes: Array)
     if gap is not None:
         verdict = _sized(verdict, gap, _magnitude(gap, item, grounds, magnitudes), responses.groups)
     if verdict.flagged:
-        words = finding(departures, item, leading, grounds.group_names, responses.answered[:, item] > 0)
+        names, wording = grounds.group_names, grounds.wording
+        if grounds.covariate and gap is not None:
+            words = trend_finding(grounds.covariate, gap.shift > 0, names, wording)
+        else:
+            words = finding(departures, item, leading, names, responses.answered[:, item] > 0, wording)
         verdict = replace(verdict, finding=words, kind="" if gap is None else departures.kind(item))
     return replace(
         verdict,
@@ -140,13 +148,13 @@ def _magnitudes(grounds: Grounds) -> Array:
 def _magnitude(gap: Gap, item: int, grounds: Grounds, magnitudes: Array) -> list[float]:
     """The gap as a shift in difficulty, with its limits.
 
-    The magnitude model sets groups against the reference only. For another pair, or where its estimate is so near 0
-    that it points the other way, the log odds are divided by the item's slope.
+    The magnitude model sets groups against the reference only. For another pair, for a trend, or where its estimate
+    is so near 0 that it points the other way, the log odds are divided by the item's slope.
     """
     estimate, lower, upper = magnitudes[:, max(gap.group, gap.against)].tolist()
     if gap.group == 0:
         estimate, lower, upper = -estimate, -upper, -lower
-    if 0 in (gap.group, gap.against) and estimate * gap.shift > 0:
+    if 0 in (gap.group, gap.against) and estimate * gap.shift > 0 and not grounds.covariate:
         return [estimate, lower, upper]
     assert grounds.gaps is not None
     slope = abs(grounds.gaps.fit.slopes[item]) * grounds.gaps.fit.sd[0] * grounds.gaps.attenuation[gap.group, item]

@@ -81,6 +81,12 @@ class ScoreTests:
         inflation = self.wald_se(freed)[[one, other], item] / np.sqrt(solution.variance[[one, other], item])
         return float(loads[0] @ solution.projection.schur @ loads[1] * inflation.prod())
 
+    def shift_scores(self) -> tuple[Projection, Influence, Array]:
+        """Where no shift is free: the projection, and the influence and (groups, items) value of each shift's score."""
+        projection = self._projection(np.zeros(self.given.shape, bool))
+        influence, _ = projection.scores(self._harder, self._curved)
+        return projection, influence, projection.values(influence, self._gradient)
+
     def shape_variances(self, freed: Array) -> Array:
         """(groups, items, ways less the shift) of the estimates in `shapes.sizes`."""
         projection, reshaped = self._solve(freed).projection, self.fit.parameters.reshaped

@@ -16,7 +16,7 @@ _PLAUSIBLE = 0.5
 """Of the items that tell two links apart, a rival needs this many for each one that backs the chosen link."""
 _FEWEST_RIVALS = 2
 
-NO_LINK = "too few items agree on the difference in ability, so the groups cannot be linked"
+NO_LINK = "too few items agree on the difference between the groups, so they cannot be linked"
 
 
 class Link(NamedTuple):

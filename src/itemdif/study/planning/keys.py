@@ -99,7 +99,7 @@ def _data_of(module: Path) -> list[Path]:
     if module.name == "__init__.py" and module.parent != PACKAGE:
         return list(module.parent.glob("*.csv"))
     pattern = _DATA.get(module.relative_to(PACKAGE).as_posix())
-    return list(module.parent.glob(pattern)) if pattern else []
+    return [path for path in module.parent.glob(pattern) if path.is_file()] if pattern else []
 
 
 def _package_code(modules: Iterable[str]) -> Code:

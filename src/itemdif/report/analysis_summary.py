@@ -1,0 +1,123 @@
+"""The first page of an analysis report: the items by variable, and what the DIF does to scores."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from itemdif.detect.score_test.link import NO_LINK
+from itemdif.report.analysis_text import count, number
+from itemdif.review.findings import Findings, is_for_review, ranked, spoken_names
+from itemdif.review.sentences import in_words
+
+_ITEMS_ON_A_PAGE = 30
+_SENTENCES_ON_A_PAGE = 10
+_GROUPS_ON_A_PAGE = 6
+
+
+def overview(parts: Sequence[Findings]) -> dict[str, Any]:
+    """A row for each item and a cell for each variable. By one variable, or on a long test, just those for review."""
+    variables = list(dict.fromkeys(found.part.variable for found in parts))
+    rows: dict[tuple[str, str], dict[str, Any]] = {}
+    for at, found in enumerate(parts):
+        scale, verdicts = found.part.scale, found.items if len(variables) > 1 else ranked(found.items)
+        for verdict in verdicts.to_dict("records"):
+            name = verdict["item"]
+            blank = {"scale": scale, "item": name, "text": found.part.texts.get(name, ""), "cells": []}
+            blank["is_reversed"] = name in found.part.reversed_items
+            cell = verdict | {"part": at, "listed": is_for_review(verdict["flagged"], verdict["category"])}
+            rows.setdefault((scale, name), blank)["cells"].append(
+                cell | {"brief": _brief(found, verdict), "no_link": verdict["reason"] == NO_LINK}
+            )
+    shown = list(rows.values())
+    for_review = [row for row in shown if any(cell["listed"] for cell in row["cells"])]
+    is_whole = len(variables) > 1 and len(shown) <= _ITEMS_ON_A_PAGE
+    if not is_whole:
+        most = _ITEMS_ON_A_PAGE if len(variables) > 1 else _SENTENCES_ON_A_PAGE
+        by_size = sorted(for_review, key=lambda row: -max(_weight(cell) for cell in row["cells"]))
+        shown = [row for row in for_review if any(row is kept for kept in by_size[:most])]
+    more = 0 if is_whole else len(for_review) - len(shown)
+    return {"variables": variables, "rows": shown, "is_whole": is_whole, "more": more}
+
+
+def impact_rows(found: Findings) -> list[dict[str, Any]]:
+    names, rows = spoken_names(found.part), found.tables["impact"].to_dict("records")
+    labels = {"title": found.title, "reference": names[0], "top": found.part.total_range[1], "wording": found.wording}
+    return [
+        row | labels | {"name": name, "is_reference": name == names[0]} for name, row in zip(names, rows, strict=True)
+    ]
+
+
+def impact_summary(parts: Sequence[Findings]) -> list[dict[str, Any]]:
+    """The most affected groups of one part; of several, one from each part that has items to review."""
+    if len(parts) == 1:
+        reference, *focal = impact_rows(parts[0])
+        with_reference = [] if np.isnan(reference["pass_rate"]) else [reference]
+        return [*with_reference, *sorted(focal, key=_effect, reverse=True)[:_GROUPS_ON_A_PAGE]]
+    worst = [max(impact_rows(found)[1:], key=_effect) for found in parts]
+    return sorted((row for row in worst if row["items_to_review"]), key=_effect, reverse=True)
+
+
+def impact_sentence(parts: Sequence[Findings]) -> str:
+    """On the group whose total the DIF moves most, among those whose interval excludes 0 if there are any."""
+    rows = [row for found in parts for row in impact_rows(found)[1:] if np.isfinite(row["points"])]
+    if not rows:
+        return "The effect of DIF on total scores could not be estimated."
+    clear = [row for row in rows if row["lower"] * row["upper"] > 0]
+    row = max(clear or rows, key=_effect)
+    if not round(row["points"], 2):
+        reach = max(max(-row["lower"], row["upper"]) for row in rows)
+        return f"No effect on total scores was found. The data allow one of up to {number(reach)} points."
+    if not clear:
+        opening = "No effect on total scores is clear. The largest estimate is that DIF"
+    else:
+        opening = "DIF" if len(rows) == 1 else "The largest clear effect is that DIF"
+    sign = np.sign(row["points"])
+    least, most = sorted([sign * row["lower"], sign * row["upper"]])
+    where = f" on scale {row['scale']}" if row["scale"] else ""
+    return (
+        f"{opening} {'lowers' if sign > 0 else 'raises'} the total of {row['name']}{where} by "
+        f"{number(abs(row['points']))} of {row['top']:g} points (interval {number(least)} to {number(most)}), "
+        f"against {row['reference']}.{_of_gap(row)}"
+    )
+
+
+def _of_gap(row: Mapping[str, Any]) -> str:
+    if not row["items_to_review"] or np.isnan(row["gap"] + row["gap_without"]):
+        return ""
+    now, then = (
+        f"{number(abs(gap))} SD {'lower' if gap > 0 else 'higher'}" for gap in (row["gap"], row["gap_without"])
+    )
+    return f" Its mean is {now}, and would be {then} without the {count(row['items_to_review'], 'item')} for review."
+
+
+def _effect(row: Mapping[str, Any]) -> float:
+    """In SDs of the total, so that scales of any length compare."""
+    return float(np.nan_to_num(abs(row["points"]) / max(row["sd"], 1e-9)))
+
+
+def _weight(cell: Mapping[str, Any]) -> float:
+    return float(np.nan_to_num(cell["size"])) if cell["listed"] else -1.0
+
+
+def _brief(found: Findings, verdict: Mapping[Any, Any]) -> str:
+    """A finding in a few words."""
+    if not verdict["flagged"]:
+        return ""
+    is_exam, names = found.wording.has_right_answers, spoken_names(found.part)
+    if found.is_trend:
+        falls, rises = ("harder", "easier") if is_exam else ("falls", "rises")
+        return f"{falls if verdict['log_odds'] > 0 else rises} with {found.part.variable}"
+    item, departures = found.responses.items.index(verdict["item"]), found.departures
+    harder = departures.harder[:, item]
+    lower, higher, reshaped = (
+        in_words([names[group] for group in np.flatnonzero(mask)])
+        for mask in (harder > 0, harder < 0, departures.reshaped[:, item])
+    )
+    if is_exam:
+        phrases = [lower and f"harder for {lower}", higher and f"easier for {higher}"]
+    elif lower and len(names) == 2:
+        phrases = [f"scores higher in {names[0]}"]
+    else:
+        phrases = [higher and f"scores higher in {higher}", lower and f"scores lower in {lower}"]
+    return "; ".join(filter(None, phrases)) or (reshaped and f"other shape in {reshaped}")

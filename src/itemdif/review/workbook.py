@@ -1,0 +1,53 @@
+"""review.xlsx: a sheet on which a committee records its decisions, and the tables behind it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from itemdif.review.findings import Findings, is_for_review, ranked
+from itemdif.spreadsheet import write_workbook
+
+_SHEETS = {
+    "items": "Verdicts",
+    "impact": "Impact",
+    "item_statistics": "Item statistics",
+    "group_statistics": "Groups",
+    "distractors": "Options chosen",
+    "magnitudes": "Magnitudes",
+    "model_fit": "Model fit",
+    "reliability": "Split halves",
+}
+"""The rows of statistics.csv are for a psychometrician, and can outnumber those of a sheet."""
+
+
+def write_review(parts: Sequence[Findings], tables: Mapping[str, pd.DataFrame], path: Path) -> None:
+    sheets = {title: tables[name] for name, title in _SHEETS.items() if name in tables}
+    write_workbook({"Decisions": _decisions(parts, tables["items"])} | sheets, path)
+
+
+def _decisions(parts: Sequence[Findings], items: pd.DataFrame) -> pd.DataFrame:
+    """A row for each item, with those for review first."""
+    texts = {name: text for found in parts for name, text in found.part.texts.items()}
+    reversed_items = {name for found in parts for name in found.part.reversed_items}
+    several = items.variable.nunique() > 1
+    rows = []
+    for (scale, item), own in ranked(items).groupby(["scale", "item"], sort=False):
+        verdicts = own.sort_index().to_dict("records")
+        listed = [row for row in verdicts if is_for_review(row["flagged"], row["category"])]
+        findings = [f"By {row['variable']}: {row['finding']}" if several else row["finding"] for row in listed]
+        rows.append(
+            {"scale": scale, "item": item, "text": texts.get(str(item), "")}
+            | {"reversed": "yes" if item in reversed_items else "", "for review": "yes" if listed else "no"}
+            | {f"by {row['variable']}": _verdict(row) for row in verdicts}
+            | {"finding": "\n".join(findings)}
+        )
+    table = pd.DataFrame(rows).sort_values("for review", ascending=False, kind="stable")
+    unused = [name for name in ("scale", "text", "reversed") if not table[name].str.len().any()]
+    return table.drop(columns=unused).assign(decision="", comment="")
+
+
+def _verdict(row: Mapping) -> str:
+    if row["status"] != "ok":
+        return "anchor" if row["status"] == "anchor" else "not tested"
+    return row["category"] or ("flagged" if row["flagged"] else "not flagged")
