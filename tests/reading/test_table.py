@@ -85,7 +85,7 @@ def test_text_is_read_however_it_was_saved(way, survey, tmp_path):
 
 
 def test_workbook_is_read_under_a_title_and_beside_a_codebook(survey, tmp_path):
-    with pd.ExcelWriter(path := tmp_path / "pilot.xlsx") as book:
+    with pd.ExcelWriter(path := tmp_path / "pilot.xlsx", engine="openpyxl") as book:
         pd.DataFrame({"variable": survey.columns, "meaning": "text"}).to_excel(book, sheet_name="Codes", index=False)
         survey.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
         book.sheets["Data"]["A1"] = "Pilot"
@@ -94,7 +94,7 @@ def test_workbook_is_read_under_a_title_and_beside_a_codebook(survey, tmp_path):
 
 
 def test_two_sheets_of_data_need_a_choice(survey, tmp_path):
-    with pd.ExcelWriter(path := tmp_path / "pilot.xlsx") as book:
+    with pd.ExcelWriter(path := tmp_path / "pilot.xlsx", engine="openpyxl") as book:
         survey[:50].to_excel(book, sheet_name="Spring", index=False)
         survey[:70].to_excel(book, sheet_name="Autumn", index=False)
 
@@ -270,7 +270,7 @@ def test_an_error_in_a_workbook_is_no_empty_cell(frame, tmp_path):
 
 
 def test_a_hidden_sheet_is_read_only_by_name(survey, tmp_path):
-    with pd.ExcelWriter(path := tmp_path / "pilot.xlsx") as book:
+    with pd.ExcelWriter(path := tmp_path / "pilot.xlsx", engine="openpyxl") as book:
         survey.iloc[:, :6].to_excel(book, sheet_name="Final", index=False)
         survey[:100].to_excel(book, sheet_name="Draft", index=False)
         book.sheets["Draft"].sheet_state = "hidden"

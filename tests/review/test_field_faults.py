@@ -77,7 +77,7 @@ def test_integer_weights_give_the_estimates_of_repeated_rows(simulate):
     assert_allclose(rows(weighted, "rmsd").statistic, rows(repeated, "rmsd").statistic, atol=2e-4)
     assert_allclose(weighted.statistics.effect, repeated.statistics.effect, atol=1e-9)
     assert_allclose(weighted.item_statistics.a, repeated.item_statistics.a, atol=2e-3)
-    assert_allclose(weighted.scale.mean, repeated.scale.mean, atol=2e-3)
+    assert_allclose(weighted.group_statistics.trait_mean, repeated.group_statistics.trait_mean, atol=2e-3)
 
 
 def test_the_scale_of_a_groups_weights_changes_nothing_and_no_method_ignores_them(simulate):
