@@ -1,6 +1,6 @@
 # Makes the reference values with base R and mirt, and prints how far they lie from the committed ones.
 #
-#     Rscript tests/reference/make.R OUT [ordinal] [two_groups] [five_groups]
+#     Rscript tests/reference/make.R OUT [ordinal] [two_groups] [five_groups] [other_methods]
 #
 # README.md, beside this file, says where each committed value came from.
 
@@ -297,6 +297,87 @@ five_groups <- function() {
   write_values(rbind(statistics, wald_rows(data, 15:29, 1:14)), "five_groups_statistics.csv")
 }
 
-PARTS <- list(ordinal = ordinal, two_groups = two_groups, five_groups = five_groups)
+# ---- Likelihood ratios, SIBTEST and proportional odds ----
+
+# With no anchors each item is freed in turn. With anchors the others are free, and each is tied in turn.
+lrt_rows <- function(data, model, studied, anchors = NULL) {
+  items <- colnames(data$scores)
+  fit <- fit_groups(data, model, if (is.null(anchors)) items else items[anchors], TOL = 1e-5)
+  rows <- lapply(studied, function(item) {
+    intercepts <- if (model == "2PL") "d" else paste0("d", seq_len(max(data$scores[, item])))
+    scheme <- if (is.null(anchors)) "drop" else "add"
+    test <- DIF(fit, c("a1", intercepts), scheme, items2test = item, TOL = 1e-5, verbose = FALSE)
+    statistic_rows(paste0("lrt_", tolower(model)), "any", anchor_label(anchors), items[item], test$X2)
+  })
+  do.call(rbind, rows)
+}
+
+anchor_label <- function(anchors) if (is.null(anchors)) "none" else paste(range(anchors), collapse = "-")
+
+with_reference <- function(data, focal) {
+  kept <- data$group %in% c(levels(data$group)[1], focal)
+  list(scores = data$scores[kept, ], group = droplevels(data$group[kept]))
+}
+
+# Applies `values_of` to each focal group with the reference, and each studied item.
+pair_rows <- function(data, method, anchors, values_of) {
+  items <- seq_len(ncol(data$scores))
+  cases <- expand.grid(item = setdiff(items, anchors), focal = levels(data$group)[-1], stringsAsFactors = FALSE)
+  rows <- Map(function(item, focal) {
+    values <- values_of(with_reference(data, focal), if (is.null(anchors)) items else anchors, item)
+    statistic_rows(method, names(values), anchor_label(anchors), colnames(data$scores)[item], values, focal)
+  }, cases$item, cases$focal)
+  do.call(rbind, rows)
+}
+
+sibtest_values <- function(data, anchors, item, guessing = 0) {
+  test <- SIBTEST(
+    data$scores, as.character(data$group), item, setdiff(anchors, item), levels(data$group)[2], guessing
+  )
+  c(uniform = test$X2[1], any = test$X2[2], uniform_effect = test$beta[1], any_effect = test$beta[2])
+}
+
+proportional_odds <- function(data, anchors, item) {
+  answer <- factor(data$scores[, item])
+  total <- scale(matching_score(data$scores, anchors, item))
+  group <- data$group
+  fit <- function(formula) MASS::polr(formula, Hess = TRUE, control = list(reltol = 1e-13, maxit = 1000))
+  models <- list(same = fit(answer ~ total), intercepts = fit(answer ~ total + group), slopes = fit(answer ~ total * group))
+  deviances <- sapply(models, deviance)
+  empty <- -2 * sum(table(answer) * log(prop.table(table(answer))))
+  r2 <- (1 - exp((deviances - empty) / length(answer))) / (1 - exp(-empty / length(answer)))
+  c(
+    uniform = deviances[[1]] - deviances[[2]], nonuniform = deviances[[2]] - deviances[[3]],
+    any = deviances[[1]] - deviances[[3]], any_effect = r2[[3]] - r2[[1]],
+    uniform_wald = wald_of_named(models$intercepts, "^group"), nonuniform_wald = wald_of_named(models$slopes, ":group")
+  )
+}
+
+wald_of_named <- function(model, pattern) {
+  terms <- grep(pattern, names(coef(model)), value = TRUE)
+  quadratic_form(coef(model)[terms], vcov(model)[terms, terms])
+}
+
+other_methods <- function() {
+  binary <- read_responses(file.path(HERE, "two_groups.csv"))
+  graded <- read_responses(file.path(HERE, "ordinal.csv"))
+  all_groups <- lapply(1:10, function(item) {
+    values <- proportional_odds(graded, 1:10, item)
+    statistic_rows("glr", names(values), "none", colnames(graded$scores)[item], values)
+  })
+  of_binary <- rbind(
+    lrt_rows(binary, "2PL", 1:8), lrt_rows(binary, "2PL", 1:8, 9:20),
+    pair_rows(binary, "sibtest", NULL, sibtest_values), pair_rows(binary, "sibtest", 9:20, sibtest_values),
+    pair_rows(binary, "sibtest_guessing", NULL, function(...) sibtest_values(..., guessing = 0.2))
+  )
+  of_graded <- rbind(
+    lrt_rows(graded, "graded", c(2, 7, 9)), lrt_rows(graded, "gpcm", c(2, 7), 8:10),
+    pair_rows(graded, "sibtest", NULL, sibtest_values), pair_rows(graded, "logistic", NULL, proportional_odds),
+    do.call(rbind, all_groups)
+  )
+  write_values(rbind(cbind(data = "two_groups", of_binary), cbind(data = "ordinal", of_graded)), "other_methods.csv")
+}
+
+PARTS <- list(ordinal = ordinal, two_groups = two_groups, five_groups = five_groups, other_methods = other_methods)
 chosen <- if (length(arguments) > 1) match.arg(arguments[-1], names(PARTS), several.ok = TRUE) else names(PARTS)
 for (part in PARTS[chosen]) part()

@@ -15,6 +15,7 @@ from itemdif.detect.choose_model import AUTO, BINARY_MODELS, ORDINAL_MODELS, Cho
 from itemdif.detect.contract import check_declared_models
 from itemdif.detect.detector import Detector, DetectorFunction, detector_of
 from itemdif.detect.result import DetectorResult
+from itemdif.detect.score_test.alpha_shares import p_values
 from itemdif.detect.score_test.gaps import Gaps, estimate_gaps
 from itemdif.detect.score_test.link import NO_LINK
 from itemdif.detect.score_test.purification import TOLERANCE, Purified, purified_tests
@@ -25,24 +26,28 @@ from itemdif.irt.fit import Fit, fit, fit_flexible
 from itemdif.irt.models import OneParameter
 from itemdif.irt.parameters import FitSpec
 from itemdif.irt.sample import Sample
+from itemdif.plugins import names_a_file
 
 T = TypeVar("T")
-ANCHOR_RULES = ("auto", "none", "wald2")
+_BY_SCORE_TEST = (None, "auto", "iterative")
+"""The strategies under which the analysis's own anchors are those of the purified score test."""
+_OWN_FUNCTION, _GIVEN = "a function", "given"
+_ITERATIVE_NOTE = "Each method purifies its own anchors, by its own flags. For the score test: "
 
 
 class Analysis:
     """Fits, anchors and scores are made when a detector first asks for them. A failure is remembered too.
 
     `model` is that of the 0/1 items, and `ordinal_model` that of the others; by default the declared ones, or else the
-    choice of BIC. `anchors` is a rule that picks them, or the items by name, position or mask; by default the declared
-    ones, or else `auto`. `guessing_prior=False` makes the shared fit plain maximum likelihood.
+    choice of BIC. `anchors` is a strategy (docs/anchors.md), or the items by name, position or mask; by default the
+    declared ones, or else `auto`. `guessing_prior=False` makes the shared fit plain maximum likelihood.
     """
 
     def __init__(
         self,
         responses: Responses,
         model: str | None = None,
-        anchors: str | Collection[str] | Collection[int] | Array | None = None,
+        anchors: str | Collection[str] | Collection[int] | Array | Callable[["Analysis"], Any] | None = None,
         anchor_alpha: float = 0.05,
         guessing_prior: bool = True,
         seed: int = 0,
@@ -55,8 +60,13 @@ class Analysis:
         self.stopwatch = Stopwatch()
         self.anchor_rule: str | None = None
         self.declared_anchors: Array | None = None
+        self._strategy: Callable[[Analysis], Any] | None = None
         if anchors is None:
             self.declared_anchors = responses.anchors
+        elif callable(anchors):
+            self.anchor_rule, self._strategy = _OWN_FUNCTION, anchors
+        elif isinstance(anchors, str) and names_a_file(anchors):
+            self.anchor_rule, self._strategy = _OWN_FUNCTION, anchor_rules.users_strategy(anchors)
         elif isinstance(anchors, str):
             self.anchor_rule = _checked_anchor_rule(anchors)
         else:
@@ -68,8 +78,12 @@ class Analysis:
         self.chosen_by_bic = AUTO in self._models
         self.whole: Analysis | None = None
         """The analysis of all the people, where this one is of some."""
-        self._anchor_alpha, self._guessing_prior = anchor_alpha, guessing_prior
+        self.anchor_alpha, self._guessing_prior = anchor_alpha, guessing_prior
+        self.anchor_requests = 0
+        """How often the anchors were asked for. It tells which detectors use them."""
         self._memo: dict[Hashable, Any] = {}
+        self._fits: dict[Hashable, Any] = {}
+        """The work that holds under any choice of anchors."""
 
     def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
         return self.stopwatch.remembered(self._memo, key, compute)
@@ -85,12 +99,19 @@ class Analysis:
     def of_part(self, responses: Responses) -> "Analysis":
         """The same analysis of some of the people. It keeps the items' models, and any anchors that were not sought."""
         part = copy(self)
-        part.responses, part.whole, part._memo = responses, self, {}
+        part.responses, part.whole, part._memo, part._fits = responses, self, {}, {}
         with suppress(FitError):  # Score-matched methods need no model.
             part._models = self.models()
-        if self.anchor_rule == "wald2":
+        if self.anchor_rule not in _BY_SCORE_TEST:
             part._memo["anchors"] = self.anchors()
         return part
+
+    def with_anchors(self, anchors: Anchors) -> "Analysis":
+        """The same analysis under other anchors. The two share every fit that does not depend on them."""
+        other = copy(self)
+        other._memo, other._strategy, other.anchor_requests = {"anchors": anchors}, None, 0
+        other.anchor_rule = "none" if anchors.is_total_score else _GIVEN
+        return other
 
     def models(self) -> tuple[str, ...]:
         """The model of each item."""
@@ -104,15 +125,15 @@ class Analysis:
         """All groups share all items, and each is normal with its own mean and SD. The reference is N(0, 1)."""
         if AUTO in self._models and self._sample().largest_group == 0:
             return self._choice().fit
-        return self.memo("shared", lambda: fit(self._sample(), FitSpec(self.models(), self._guessing_prior)))
+        return self._once("shared", lambda: fit(self._sample(), FitSpec(self.models(), self._guessing_prior)))
 
     def flexible_fit(self) -> Fit:
         """All groups share all items, and their abilities may have any shape. No group is the reference."""
-        return self.memo("flexible", self._fit_flexible)
+        return self._once("flexible", self._fit_flexible)
 
     def purified(self) -> Purified:
         """Score tests of every item in every group."""
-        return self.memo("purified", lambda: purified_tests(self.flexible_fit(), self.declared_anchors))
+        return self._once("purified", lambda: purified_tests(self.flexible_fit(), self.declared_anchors))
 
     def linked(self) -> Purified:
         """The same, or FitError if no two groups can be linked."""
@@ -122,9 +143,11 @@ class Analysis:
 
     def gaps(self, alpha: float = 0.05) -> Gaps:
         """The sizes in log odds that go with the score test at this level."""
-        return self.memo(("gaps", alpha), lambda: estimate_gaps(self.linked(), self.declared_anchors, alpha))
+        return self._once(("gaps", alpha), lambda: estimate_gaps(self.linked(), self.declared_anchors, alpha))
 
     def anchors(self) -> Anchors:
+        """Under `iterative` and `best:K` a detector gets its own. Outside one, these are the score test's."""
+        self.anchor_requests += 1
         return self.memo("anchors", self._choose_anchors)
 
     def shifts(self, loose_slopes: bool = True) -> Shifts:
@@ -132,15 +155,18 @@ class Analysis:
 
         With `loose_slopes`, the slopes of 1PL items may stray from their common value, as they do in the score test.
         """
-        shared = self.shared_fit()
+        shared, links = self.shared_fit(), self._links()
         loose_slopes &= bool(shared.layout.common_slope.any())
-        return self.memo(("shifts", loose_slopes), lambda: linked_shifts(shared, self._links(), loose_slopes))
+        return self.memo(("shifts", loose_slopes), lambda: linked_shifts(shared, links, loose_slopes))
+
+    def _once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        return self.stopwatch.remembered(self._fits, key, compute)
 
     def _sample(self) -> Sample:
-        return self.memo("sample", lambda: Sample(self.responses))
+        return self._once("sample", lambda: Sample(self.responses))
 
     def _choice(self) -> Choice:
-        return self.memo("choice", lambda: choose_models(self._sample(), self._models, self._guessing_prior))
+        return self._once("choice", lambda: choose_models(self._sample(), self._models, self._guessing_prior))
 
     def _fit_flexible(self) -> Fit:
         sample = self._sample()
@@ -154,15 +180,21 @@ class Analysis:
         if self.anchor_rule == "none":
             return anchor_rules.no_anchors(self.responses.n_items)
         if self.anchor_rule == "wald2":
-            return anchor_rules.wald2_anchors(self.shared_fit(), self._anchor_alpha)
+            return anchor_rules.wald2_anchors(self.shared_fit(), self.anchor_alpha)
+        if self._strategy:
+            unanchored = self.with_anchors(anchor_rules.no_anchors(self.responses.n_items))
+            return anchor_rules.users_anchors(self._strategy(unanchored), self.responses)
+        if count := anchor_rules.best_count(self.anchor_rule):
+            return anchor_rules.best_anchors(-p_values(self.linked()).item, count, self.responses)
         try:
-            return anchor_rules.purified_anchors(self.linked(), self._anchor_alpha)
+            found = anchor_rules.purified_anchors(self.linked(), self.anchor_alpha)
         except FitError as error:
-            return anchor_rules.total_score(self.responses.n_items, str(error))
+            found = anchor_rules.total_score(self.responses.n_items, str(error))
+        return found._replace(note=_ITERATIVE_NOTE + found.note) if self.anchor_rule == "iterative" else found
 
     def _links(self) -> Array:
         """(groups, items) the items that link each group with the reference."""
-        if self.declared_anchors is not None or self.anchor_rule in ("none", "wald2"):
+        if self.declared_anchors is not None or self.anchor_rule not in _BY_SCORE_TEST:
             return np.broadcast_to(self.anchors().mask, self.responses.answered.shape)
         purified = self.linked()
         linked = purified.link.linked & purified.link.linked[0]
@@ -191,6 +223,7 @@ def _checked_ordinal_model(model: str | None) -> str | None:
 
 
 def _checked_anchor_rule(rule: str) -> str:
-    if rule.lower() not in ANCHOR_RULES:
-        raise InputError(f'anchors has no rule "{rule}". Give one of {", ".join(ANCHOR_RULES)}, or a list of items.')
-    return rule.lower()
+    strategy = anchor_rules.strategy_of(rule)
+    if strategy is None:
+        raise InputError(f'anchors has no rule "{rule}". Give a list of items, or {anchor_rules.STRATEGIES}.')
+    return strategy

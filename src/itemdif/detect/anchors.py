@@ -1,16 +1,25 @@
 """The items that are taken to be free of DIF."""
 
-from typing import NamedTuple
+import re
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
-from itemdif.data import Array
+from itemdif.data import Array, Responses, item_mask
 from itemdif.detect.score_test.alpha_shares import p_values
 from itemdif.detect.score_test.purification import Purified
 from itemdif.detect.wald_tests import wald2
-from itemdif.errors import FitError
+from itemdif.errors import FitError, InputError
 from itemdif.irt.fit import Fit
+from itemdif.plugins import Function, names_a_file, user_function
+
+STRATEGIES = "auto, none, wald2, iterative, best:K or FILE.py:FUNCTION"
+"""For messages. docs/anchors.md describes them."""
+BUILT_IN_PATTERN = "auto|none|wald2|iterative|best:[1-9][0-9]*"
+OWN_ANCHORS = Function("itemdif.detect.own_anchors", "with_own_anchors")
+"""Runs a detector under the strategies for which `is_by_detector` holds."""
 
 _FEWEST_ANCHORS, _LEAST_ANCHOR_SHARE = 3, 0.2
 """A shorter matching score is so unreliable that a difference in ability passes for DIF."""
@@ -33,6 +42,67 @@ class Anchors(NamedTuple):
     def trusted(self) -> Array:
         """(items,) true for the items that are taken to be free of DIF."""
         return self.mask & (not self.is_total_score)
+
+
+def strategy_of(text: str) -> str | None:
+    """The strategy that `text` names, in its usual spelling, or None."""
+    if names_a_file(text):
+        return text
+    name = text.lower().replace(" ", "")
+    return name if re.fullmatch(BUILT_IN_PATTERN, name) else None
+
+
+def best_count(strategy: str | None) -> int:
+    """The K of `best:K`, and 0 for any other strategy."""
+    found = re.fullmatch("best:([0-9]+)", strategy or "")
+    return int(found[1]) if found else 0
+
+
+def is_by_detector(strategy: object) -> bool:
+    """Whether each detector finds its own anchors under this strategy."""
+    return isinstance(strategy, str) and (strategy == "iterative" or best_count(strategy) > 0)
+
+
+def users_strategy(name: str) -> Callable[[Any], Any]:
+    """The function `file.py:function`. A fault in it is bad input, so it gets a message and no traceback."""
+    function = user_function(name).load()
+
+    def guarded(analysis: Any) -> Any:
+        try:
+            return function(analysis)
+        except (FitError, InputError):
+            raise
+        except Exception as error:
+            raise InputError(f"The anchor strategy {name} fails with {type(error).__name__}: {error}") from error
+
+    return guarded
+
+
+def users_anchors(chosen: Any, responses: Responses) -> Anchors:
+    """From what a user's strategy returned."""
+    if isinstance(chosen, Anchors):
+        return chosen
+    if not isinstance(chosen, Collection):
+        raise InputError(
+            f"The anchor strategy returned {chosen!r}. Return the items by name, by position or as a mask."
+        )
+    mask = item_mask(chosen, responses.items, "The anchor strategy's result") if len(chosen) else None
+    if mask is None or not mask.any():
+        raise FitError("the anchor strategy chose no item")
+    return declared_anchors(mask)._replace(note="Your own function chose the anchors.")
+
+
+def best_anchors(evidence: Array, count: int, responses: Responses) -> Anchors:
+    """The `count` items with the least `evidence` of DIF (Woods, 2009), among those that every group was given."""
+    if count >= responses.n_items:
+        raise InputError(f"anchors: best:{count} leaves none of the {responses.n_items} items to test. Ask for fewer.")
+    candidates = np.flatnonzero(~np.isnan(evidence) & (responses.answered > 0).all(axis=0))
+    if len(candidates) < count:
+        raise FitError(f"only {len(candidates)} items could be ranked, and {count} anchors were asked for")
+    mask = np.zeros(responses.n_items, bool)
+    mask[candidates[np.argsort(evidence[candidates], kind="stable")[:count]]] = True
+    note = f"Each method takes the {count} items in which it finds the least DIF. These are the score test's."
+    return Anchors(mask, ~mask, note)
 
 
 def no_anchors(n_items: int) -> Anchors:

@@ -1,7 +1,8 @@
 """Decision rules: from a detector's evidence to flags. Studies and users' files share them.
 
-A `Rule` (rule.py) picks the rows of one test, judges each by its p-value, a cutoff or its interval, and may ask for a
-least effect as well. `Detector.rule` is a method's default, and `Detector.own` readies any other rule for its rows.
+A `Rule` (rule.py) picks the rows of one test, judges each by its p-value, a cutoff, its interval or its class, and
+may ask for a least effect as well. `Detector.rule` is a method's default, and `Detector.own` readies any other rule for
+its rows.
 """
 
 from collections.abc import Callable, Mapping
@@ -11,6 +12,7 @@ from typing import TypeAlias
 import numpy as np
 
 from itemdif.data import Array
+from itemdif.detect.classes import CLASSES
 from itemdif.detect.result import ALL_GROUPS, TESTS
 from itemdif.detect.rule import Rule
 from itemdif.stats.adjust import benjamini_hochberg, holm
@@ -25,7 +27,7 @@ class Decision:
 
     deciding: Array
     p_adjusted: Array
-    """The p-value that is compared with alpha; NaN under a cutoff or an interval."""
+    """The p-value that is compared with alpha; NaN under a cutoff, an interval or a class."""
     flagged: Array
 
 
@@ -35,6 +37,9 @@ def predicted_cutoff(n_groups: int) -> float:
 
 
 def cutoff_of(rule: Rule, n_groups: int) -> float | None:
+    """The one cutoff for all rows, if the rule has one."""
+    if rule.cutoff == "own":
+        return None
     return predicted_cutoff(n_groups) if rule.cutoff == "predicted" else rule.cutoff
 
 
@@ -44,8 +49,12 @@ def decide(rule: Rule, rows: Rows, n_groups: int) -> Decision:
     deciding = rows_of_test(rows, rule.test, rule.by_group)
     p_adjusted = np.full(len(deciding), np.nan)
     cutoff = cutoff_of(rule, n_groups)
-    if rule.interval:
+    if rule.min_class:
+        passes = rows["grade"] >= CLASSES.index(rule.min_class)
+    elif rule.interval:
         passes = rows["lower"] * rows["upper"] > 0
+    elif rule.cutoff == "own":
+        passes = rows["statistic"] > rows["cutoff"]
     elif cutoff is not None:
         passes = rows["statistic"] > cutoff
     else:

@@ -8,11 +8,12 @@ file spells out through `record.own`. This module imports no method, so a job lo
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar, cast
 
-from itemdif.data import Array
+from itemdif.detect.anchors import OWN_ANCHORS, is_by_detector
 from itemdif.detect.contract import (
     check_rule_has_rows,
     checked_rows,
@@ -22,7 +23,7 @@ from itemdif.detect.contract import (
 from itemdif.detect.reasons import SURVEY
 from itemdif.detect.result import DetectorResult, Test
 from itemdif.detect.rule import Rule
-from itemdif.errors import DetectorError
+from itemdif.errors import DetectorError, FitError
 
 if TYPE_CHECKING:
     from itemdif.detect.analysis import Analysis
@@ -50,12 +51,10 @@ class Estimand(NamedTuple):
 
 
 class Classes(NamedTuple):
-    """A method's own grades of DIF, which `statistics.csv` and the report show beside its rows."""
+    """The names under which `statistics.csv` and the report show the `grade` of a method's rows."""
 
     column: str
     label: str
-    of: "Callable[[Analysis], Array]"
-    """(focal groups, items) the grade, from A (negligible) to C (large), or "" where there is no test."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,7 +116,12 @@ class Detector:
 
     def run(self, analysis: "Analysis", *values: Any, **options: Any) -> DetectorResult:
         """Checked rows. Raises DetectorError if they break the contract, and lets the function's FitError pass."""
-        responses = analysis.responses
+        if is_by_detector(analysis.anchor_rule) and not self.estimator:
+            return OWN_ANCHORS.load()(analysis, lambda anchored: self._run_once(anchored, values, options), self.rule)
+        return self._run_once(analysis, values, options)
+
+    def _run_once(self, analysis: "Analysis", values: tuple[Any, ...], options: dict[str, Any]) -> DetectorResult:
+        responses, earlier_requests = analysis.responses, analysis.anchor_requests
         if responses.is_survey and not self.survey:
             return DetectorResult.failed(responses.n_items, SURVEY)
         try:
@@ -126,6 +130,9 @@ class Detector:
                 check_rule_has_rows(self.rule, rows)
         except DetectorError as error:
             raise DetectorError(f"The detector {self.name}: {error}") from None
+        if analysis.anchor_requests > earlier_requests and not rows.in_anchors.any():
+            with suppress(FitError):  # The detector did without them.
+                rows = replace(rows, in_anchors=analysis.anchors().mask[rows.item])
         if not self.partial_credit:
             rows = without_partial_credit(rows, responses)
         return mark_not_administered(rows, responses, self.against_reference)

@@ -32,6 +32,8 @@ class Tables:
     """(categories, items, groups, forms, scores)."""
     standard_score: Array
     """(forms, scores) each matching score, standardized within its form."""
+    forms: Array
+    """Their numbers among all forms."""
 
     @property
     def by_stratum(self) -> Array:
@@ -91,6 +93,26 @@ class Matching:
         cluster = None if responses.cluster is None else responses.cluster[rows]
         return Sample(shape, cell, responses.unit_weights[rows], cluster)
 
+    def anchor_moments(self) -> tuple[Array, Array]:
+        """(groups, forms, items) the unweighted mean and variance of each item of the matching score; else NaN."""
+        responses, cells = self._responses, self._cells
+        occupied, first_cell = np.unique(cells.occupied // self._n_scores, return_index=True)
+        scores = responses.scores.compress(self._in_score, axis=1)[cells.people]
+        points = np.maximum(scores, 0).astype(np.int16)
+        people, total, squares = (
+            np.add.reduceat(values, cells.starts[first_cell], dtype=np.int64)
+            for values in (scores != MISSING, points, points**2)
+        )
+        moments = np.full((2, responses.n_groups * self._n_forms, responses.n_items), np.nan)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            mean = total / people
+            moments[:, occupied[:, None], np.flatnonzero(self._in_score)] = (
+                mean,
+                (squares - total * mean) / (people - 1),
+            )
+        means, variances = moments.reshape(2, responses.n_groups, self._n_forms, -1)
+        return means, variances
+
     def _cell_of_each_person(self) -> Array:
         """By group, form and anchor total. People with no form come after the last cell."""
         cell = (self._responses.group * np.intp(self._n_forms) + self._form) * self._n_scores + self._score
@@ -112,7 +134,7 @@ class Matching:
 
     def _tables(self, items: Array) -> Tables:
         shape = (self._categories, len(items), self._responses.n_groups, self._n_forms, self._n_scores)
-        tables = Tables(items, self._counts(items).reshape(shape), self._standard_score)
+        tables = Tables(items, self._counts(items).reshape(shape), self._standard_score, np.arange(self._n_forms))
         return tables if self._n_forms == 1 else _without_unused_forms(tables)
 
     def _counts(self, items: Array) -> Array:
@@ -157,7 +179,7 @@ def _without_unused_forms(tables: Tables) -> Tables:
     used: Array = np.any(tables.counts, axis=(0, 1, 2, 4))
     if not used.any():  # An empty table still needs its shape.
         used[0] = True
-    return Tables(tables.items, tables.counts.compress(used, axis=3), tables.standard_score[used])
+    return Tables(tables.items, tables.counts.compress(used, axis=3), tables.standard_score[used], tables.forms[used])
 
 
 def _standardized(people: Array) -> Array:

@@ -23,7 +23,7 @@ FAILED = "failed"
 NOT_ADMINISTERED = "not administered"
 """The status, and the reason, of a row whose groups were not given the item. It is no failure of the method."""
 
-_NUMBERS = ("statistic", "df", "p_value", "effect", "lower", "upper", "cutoff")
+_NUMBERS = ("statistic", "df", "p_value", "effect", "lower", "upper", "cutoff", "grade")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +45,10 @@ class DetectorResult:
     upper: Array
     cutoff: Array
     """The value that `statistic` must pass, where the detector derives one from the data."""
+    grade: Array
+    """0, 1 or 2 for the classes A, B and C, where the method has its own."""
+    in_anchors: Array
+    """Whether the method linked or matched the groups on the row's item, be that item tested or not."""
     status: Array
     """OK, ANCHOR, FAILED or NOT_ADMINISTERED."""
     reason: Array
@@ -58,6 +62,7 @@ class DetectorResult:
         first_group: int = 0,
         failure: Any = "the data allow no test of this item",
         note: Any = "",
+        in_anchors: Any = False,
         **values: Any,
     ) -> "DetectorResult":
         """Rows from `values`, which are any of the numeric fields, broadcast against each other.
@@ -65,7 +70,7 @@ class DetectorResult:
         Values shaped (items,) are tests over all groups. Values shaped (groups, items) give a row for each group
         from `first_group` on. Items outside the mask `studied` are anchors. A row with no statistic, p-value or
         effect has failed. `failure` is its reason, and `note` the reason of a row that has not; each is a string or
-        an array of strings.
+        an array of strings. Only a method that finds anchors of its own need give `in_anchors`.
         """
         shape = _checked_shape(test, values, studied)
         item, group = _positions(shape, first_group)
@@ -81,7 +86,8 @@ class DetectorResult:
             reason[empty] = _column(failure, shape, object)[empty]
             status[empty] = FAILED
             status[empty & (reason == NOT_ADMINISTERED)] = NOT_ADMINISTERED
-        return cls(item, group, _column(test, shape, object), **numbers, status=status, reason=reason)
+        used = _column(in_anchors, shape, bool)
+        return cls(item, group, _column(test, shape, object), **numbers, in_anchors=used, status=status, reason=reason)
 
     @classmethod
     def from_chi2(cls, test: str, chi2: Array, df: Any, **options: Any) -> "DetectorResult":

@@ -23,10 +23,12 @@ class Rule:
     `none`: each row. `groups`: each item, by Holm's method over its groups. `holm`: the whole test, over all deciding
     rows of a data set. `bh`: the false discovery rate among items, by Benjamini and Hochberg's method after `groups`.
     """
-    cutoff: float | Literal["predicted"] | None = None
-    """Flag a statistic above this, and ignore p-values."""
+    cutoff: float | Literal["predicted", "own"] | None = None
+    """Flag a statistic above this, and ignore p-values. `own` is each row's, which its detector took from the data."""
     min_effect: float | None = None
     """Flag a row only if its absolute effect also reaches this."""
+    min_class: Literal["B", "C"] | None = None
+    """Flag a row of this class or a higher one. The classes have their own test, so alpha plays no part."""
     interval: bool = False
     """Flag an interval that excludes zero, and ignore p-values."""
     already_adjusted: bool = False
@@ -35,6 +37,8 @@ class Rule:
     @property
     def reads(self) -> str:
         """The column that the rule cannot do without."""
+        if self.min_class:
+            return "grade"
         if self.interval:
             return "lower"
         return "p_value" if self.cutoff is None else "statistic"

@@ -7,6 +7,7 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
+from itemdif.detect.classes import letters
 from itemdif.detect.decide import cutoff_of, decide, resolved, rows_of_test
 from itemdif.detect.detector import Detector
 from itemdif.detect.result import OK, TESTS, DetectorResult
@@ -79,11 +80,12 @@ def gather(analysis: Analysis, detector: Detector, settings: Settings, **options
     cutoff = cutoff_of(rule, responses.n_groups)
     if cutoff is not None:
         rows = replace(rows, cutoff=np.where(rows.status == OK, cutoff, np.nan))
-    elif settings.adjust != "none":  # A cutoff at the unadjusted alpha would contradict the flags.
+    elif settings.adjust != "none" and rule.reads == "p_value":
+        # A cutoff at the unadjusted alpha would contradict the flags.
         rows = replace(rows, cutoff=np.full(len(flagged), np.nan))
     evidence = Evidence(detector, rule, rows, p_adjusted, flagged, (responses.n_groups, responses.n_items))
     if detector.classes and evidence.ran:
-        return replace(evidence, classes=detector.classes.of(analysis))
+        return replace(evidence, classes=letters(evidence.by_group(rows.grade, rule.test))[1:])
     return evidence
 
 

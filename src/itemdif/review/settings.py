@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import field_validator
 
 from itemdif.data import Responses
-from itemdif.detect.analysis import ANCHOR_RULES
+from itemdif.detect.anchors import STRATEGIES, strategy_of
 from itemdif.detectors import built_in_detectors, default_methods
 from itemdif.errors import InputError
 from itemdif.reading.account import Account
@@ -27,7 +27,7 @@ class Settings(Layout):
 
     anchors: Annotated[
         Names,
-        Flag("A,B,FIRST:LAST", "items known to be fair; or auto, wald2, or none to match on the total score", "joined"),
+        Flag("A,B,FIRST:LAST", f"items known to be fair; or {STRATEGIES}", "joined"),
     ] = "auto"
     methods: Annotated[tuple[str, ...], Flag("A,B", _METHODS_HELP, "joined")] = default_methods()
     model: Annotated[
@@ -64,8 +64,8 @@ class Settings(Layout):
 
     @property
     def anchor_rule(self) -> str | None:
-        """auto, none or wald2; None where the anchors are named."""
-        return self.anchors if isinstance(self.anchors, str) and self.anchors in ANCHOR_RULES else None
+        """The strategy that picks the anchors; None where they are named."""
+        return strategy_of(self.anchors) if isinstance(self.anchors, str) else None
 
     @field_validator("anchors")
     @classmethod
@@ -73,8 +73,8 @@ class Settings(Layout):
         names = entries(value)
         if not names:
             raise ValueError("--anchors is empty. Give it a value, or leave it out.")
-        is_rule = len(names) == 1 and names[0].lower() in ANCHOR_RULES
-        return names[0].lower() if is_rule else value
+        strategy = strategy_of(names[0]) if len(names) == 1 else None
+        return strategy or value
 
     @field_validator("methods", mode="before")
     @classmethod
@@ -129,7 +129,7 @@ def with_anchors(responses: Responses, account: Account, settings: Settings, all
         return responses
     mask = np.array([name in named for name in responses.items])
     if problems:
-        problems[-1] += f" Or give one of {', '.join(ANCHOR_RULES)}."
+        problems[-1] += f" Or give one of {STRATEGIES}."
     elif mask.all():
         problems.append("--anchors names every item, so nothing is left to test. To test them all, use --anchors none.")
     elif not mask.any():

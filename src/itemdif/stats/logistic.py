@@ -38,18 +38,12 @@ class NestedModels:
 
     def __init__(self, counts: Array, score: Array) -> None:
         """`counts` is (wrong and right, tables, groups, forms, scores), and `score` is (forms, scores)."""
-        if len(score) > _MOST_FORMS:
-            raise FitError(f"logistic regression fits a line to each booklet, and is limited to {_MOST_FORMS} of them")
-        people = counts[0] + counts[1]
-        # A form that only one group took compares nobody.
-        shared = (people.any(axis=-1).sum(axis=1) > 1)[:, None, :, None]
-        self._right, self._people = counts[1] * shared, people * shared
+        wrong, self._right = compared_counts(counts)
+        self._people = wrong + self._right
         self._powers = score[..., None] ** np.arange(3)
 
     def df(self, smaller: int, larger: int) -> Array:
-        """(tables,) the coefficients that the larger model adds and the data identify."""
-        scores = np.count_nonzero(self._people, axis=(2, 3))
-        return sum((np.maximum((scores > own).sum(axis=1) - 1, 0) for own in range(smaller, larger)), np.zeros(1, int))
+        return added_coefficients(self._people, smaller, larger)
 
     def likelihood_ratio(self, smaller: int, larger: int) -> Array:
         """(tables,) χ²; NaN where there is nothing to test."""
@@ -134,6 +128,20 @@ class NestedModels:
                 active, lines, step, best = active[going], lines[going], step[going], best[going]
                 right, people = right[going], people[going]
         return fit
+
+
+def compared_counts(counts: Array) -> Array:
+    """(categories, tables, groups, forms, scores) without the forms that only one group took. They compare nobody."""
+    if counts.shape[3] > _MOST_FORMS:
+        raise FitError(f"logistic regression fits a line to each booklet, and is limited to {_MOST_FORMS} of them")
+    n_groups = counts.any(axis=(0, 4)).sum(axis=1)
+    return counts * (n_groups > 1)[:, None, :, None]
+
+
+def added_coefficients(people: Array, smaller: int, larger: int) -> Array:
+    """(tables,) the coefficients that the larger model adds, and (tables, groups, forms, scores) `people` identify."""
+    scores = np.count_nonzero(people, axis=(2, 3))
+    return sum((np.maximum((scores > own).sum(axis=1) - 1, 0) for own in range(smaller, larger)), np.zeros(1, int))
 
 
 def _smoothed_logits(right: Array, people: Array) -> tuple[Array, Array]:

@@ -13,6 +13,8 @@ import numpy as np
 from itemdif.data import Array
 from itemdif.stats.tables import quadratic_form, two_by_two
 
+_ROUNDING = 1e-12
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -102,6 +104,26 @@ def survey_mantel_haenszel(sample: Sample) -> tuple[Array, Array]:
     with np.errstate(divide="ignore", invalid="ignore"):
         chi2 = np.where((r + s > 0) & (sample.n_clusters > 1), (r - s) ** 2 / variance(np.ones(1)), np.nan)
         return chi2, np.where(finite, variance(np.where(finite, r / s, 1)[:, None]) / r**2, np.nan)
+
+
+def survey_mantel(sample: Sample) -> Array:
+    """(focal groups,) the χ² of Mantel's test on an ordinal item's scores."""
+    category, group, stratum = sample.occupied
+    counts, squares = sample.counts[sample.occupied], sample.squares[sample.occupied]
+    chi2 = np.full(sample.shape[1] - 1, np.nan)
+    for focal in range(1, sample.shape[1]):
+        is_focal = group == focal
+        compared = is_focal | (group == 0)
+        people, points, focal_people, squared_weights = (
+            np.bincount(stratum, values * compared)[stratum]
+            for values in (counts, counts * category, counts * is_focal, squares)
+        )
+        people = np.where(people > 0, people, 1)
+        influence = compared * (is_focal - focal_people / people) * (category - points / people)
+        totals = sample.cluster_totals((influence * _unshrink(squares / counts, people, squared_weights))[:, None])
+        if np.abs(influence).max(initial=0) > _ROUNDING and sample.n_clusters > 1:
+            chi2[focal - 1] = (counts @ influence) ** 2 / (totals**2).sum()
+    return chi2
 
 
 def _shares(margin: Array) -> Array:

@@ -85,6 +85,49 @@ def standardized_difference(counts: Array) -> tuple[Array, Array]:
         return np.where(varied, (observed - expected) / people, np.nan), alpha
 
 
+def mantel(counts: Array) -> tuple[Array, Array]:
+    """(items, focal groups) Mantel's (1963) χ² on the item's scores, and Liu and Agresti's (1996) odds ratio.
+
+    That is the common odds ratio over all strata and all ways to cut the scores in two.
+    """
+    reference, focal = counts[..., :1, :], counts[..., 1:, :]
+    (n_reference, _, _), (n_focal, focal_points, _) = _score_sums(reference), _score_sums(focal)
+    people, points, squares = _score_sums(reference + focal)
+    inverse = 1 / np.where(people > 0, people, 1)
+    excess = (focal_points - n_focal * points * inverse).sum(axis=-1)
+    spread = (people * squares - points**2) * inverse**2 / np.maximum(people - 1, 1)
+    variance = (n_reference * n_focal * spread).sum(axis=-1)
+    reference_below, focal_below = np.cumsum(reference, axis=0), np.cumsum(focal, axis=0)
+    for_reference = ((reference_below[-1] - reference_below) * focal_below * inverse).sum(axis=(0, -1))
+    for_focal = (reference_below * (focal_below[-1] - focal_below) * inverse).sum(axis=(0, -1))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(for_reference + for_focal > 0, excess**2 / variance, np.nan), for_reference / for_focal
+
+
+def standardized_mean_difference(counts: Array) -> Array:
+    """(items, focal groups) STD P-DIF for any scores, in points (Dorans and Schmitt, 1991)."""
+    reference, focal = counts[..., :1, :], counts[..., 1:, :]
+    (n_reference, reference_points, _), (n_focal, focal_points, _) = _score_sums(reference), _score_sums(focal)
+    shared = (n_reference > 0) & (n_focal > 0)
+    varied = (shared & (np.count_nonzero(reference + focal, axis=0) > 1)).any(axis=-1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        excess = (focal_points - n_focal * reference_points / n_reference).sum(axis=-1, where=shared)
+        return np.where(varied, excess / n_focal.sum(axis=-1, where=shared), np.nan)
+
+
+def pooled_sd(counts: Array) -> Array:
+    """(items, focal groups) of the item's scores within the reference and the focal group."""
+    people, points, squares = _score_sums(counts.sum(axis=-1))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        within = squares - points**2 / people
+        return np.sqrt((within[:, :1] + within[:, 1:]) / (people[:, :1] + people[:, 1:] - 2))
+
+
+def _score_sums(counts: Array) -> Array:
+    """(3, ...) the people, their points, and their squared points."""
+    return np.tensordot(np.arange(len(counts)) ** np.arange(3)[:, None], counts, 1)
+
+
 def delta(alpha: Array) -> Array:
     """An odds ratio on the ETS delta scale: negative where the item is harder for the focal group."""
     with np.errstate(divide="ignore"):

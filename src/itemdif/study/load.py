@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 
+from itemdif.detect.anchors import OWN_ANCHORS, is_by_detector
 from itemdif.detect.detector import detector_of
 from itemdif.errors import ConfigError, hint
 from itemdif.plugins import Call, Function, names_a_file
@@ -75,7 +76,10 @@ def _check_name(path: Path) -> None:
 def _work(name: str, settings: StudySettings, beside: Path, problems: Problems) -> Work:
     given = settings.suites[name]
     analysis = given.analysis.model_dump()
-    detectors = {}
+    detectors, anchors, own_anchors = {}, given.analysis.anchors, None
+    if isinstance(anchors, str) and names_a_file(anchors):
+        with problems.at(f"suites.{name}.analysis.anchors"):
+            own_anchors = checked_call(anchors, {}, "detector", beside)
     for method, entry in given.detectors.items():
         with problems.at(f"suites.{name}.detectors.{method}"):
             detectors[method] = checked_call(entry.use or method, entry.model_extra or {}, "detector", beside)
@@ -84,9 +88,10 @@ def _work(name: str, settings: StudySettings, beside: Path, problems: Problems) 
             use = _features_of(given)
             features = checked_call(use, given.features.model_extra or {}, "features", beside)
             if names_a_file(use) and settings.magnitude:
-                return Work(analysis, {}, Call(find_built_in("features", settings.magnitude.kind)), features)
-            return Work(analysis, {}, features)
-    return Work(analysis, detectors)
+                built_in = Call(find_built_in("features", settings.magnitude.kind))
+                return Work(analysis, {}, built_in, features, own_anchors)
+            return Work(analysis, {}, features, own_anchors=own_anchors)
+    return Work(analysis, detectors, own_anchors=own_anchors)
 
 
 def _features_of(suite: SuiteSettings) -> str:
@@ -95,8 +100,10 @@ def _features_of(suite: SuiteSettings) -> str:
 
 
 def _calls(work: Work) -> dict[str, Call]:
-    features = {"features": work.features, "own features": work.own_features}
-    return dict(work.detectors) | {name: call for name, call in features.items() if call}
+    others = {"features": work.features, "own features": work.own_features, "own anchors": work.own_anchors}
+    if is_by_detector(work.analysis["anchors"]):
+        others["own anchors"] = Call(OWN_ANCHORS)
+    return dict(work.detectors) | {name: call for name, call in others.items() if call}
 
 
 def _option_files(work: Work) -> dict[Path, str]:

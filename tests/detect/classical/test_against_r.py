@@ -10,11 +10,12 @@ from numpy.testing import assert_allclose
 
 from itemdif.data import Responses
 from itemdif.detect.analysis import Analysis
+from itemdif.detect.classes import letters
 from itemdif.detect.methods.glr import glr
 from itemdif.detect.methods.gmh import gmh
 from itemdif.detect.methods.logistic import logistic
 from itemdif.detect.methods.lord import lord
-from itemdif.detect.methods.mh import ets_classes, mh
+from itemdif.detect.methods.mh import mh
 from itemdif.detect.methods.standardization import standardization
 
 
@@ -81,4 +82,4 @@ def test_the_full_ets_rule_finds_two_c_items_in_verbal_where_size_alone_finds_ni
 
     assert (result.p_value < 0.05).sum() == 6
     assert (np.abs(result.effect) >= 1.5).sum() == 9
-    assert Counter(ets_classes(analysis)[0]) == {"A": 18, "B": 4, "C": 2}
+    assert Counter(letters(result.grade)) == {"A": 18, "B": 4, "C": 2}

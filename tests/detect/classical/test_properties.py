@@ -7,11 +7,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from itemdif.data import MISSING
 from itemdif.detect import matching
 from itemdif.detect.analysis import Analysis
+from itemdif.detect.classes import letters
 from itemdif.detect.methods.glr import glr
 from itemdif.detect.methods.gmh import gmh
 from itemdif.detect.methods.logistic import logistic
 from itemdif.detect.methods.lord import lord
-from itemdif.detect.methods.mh import ets_classes, mh
+from itemdif.detect.methods.mh import mh
 from itemdif.detect.methods.standardization import standardization
 from itemdif.detect.reasons import ALIKE, PARTIAL_CREDIT, SURVEY
 
@@ -92,11 +93,11 @@ def test_an_item_that_a_group_never_saw_is_not_administered_there_and_all_else_i
 
 
 @pytest.mark.parametrize("detector", ALL)
-def test_only_gmh_tests_a_partial_credit_item(simulate, detector):
+def test_all_but_lord_test_a_partial_credit_item(simulate, detector):
     responses = simulate(7)
     result = run(detector, with_scores(responses, np.s_[:, 0], responses.scores[:, 0] + simulate(8).scores[:, 9]))
 
-    assert set(result.reason[result.item == 0]) == {"" if detector is gmh else PARTIAL_CREDIT}
+    assert set(result.reason[result.item == 0]) == {PARTIAL_CREDIT if detector is lord else ""}
     assert set(result.status[result.item > 0]) == {"ok"}
 
 
@@ -132,7 +133,7 @@ def test_an_item_that_no_focal_member_gets_right_is_flagged_and_class_c(simulate
     for detector in (gmh, glr, mh, logistic):
         assert detector(analysis).p_value[9] < 1e-20
     assert np.isnan(mh(analysis).effect[9])
-    assert ets_classes(analysis)[0, 9] == "C"
+    assert letters(mh(analysis).grade)[9] == "C"
 
 
 @pytest.mark.parametrize("detector", ALL[:-1])

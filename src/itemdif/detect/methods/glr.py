@@ -7,12 +7,13 @@ import numpy as np
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.detector import Setup, detector
-from itemdif.detect.matching import Tables, matching
+from itemdif.detect.matching import matching
 from itemdif.detect.reasons import absent_groups, failures
+from itemdif.detect.regressions import Models, regression_statistics
 from itemdif.detect.result import DetectorResult
 from itemdif.detect.rule import Rule
 from itemdif.errors import ConfigError
-from itemdif.stats.logistic import INTERCEPTS, SAME, SLOPES, NestedModels
+from itemdif.stats.logistic import INTERCEPTS, SAME, SLOPES
 
 _TESTS = {"uniform": (SAME, INTERCEPTS), "nonuniform": (INTERCEPTS, SLOPES), "any": (SAME, SLOPES)}
 
@@ -28,7 +29,6 @@ _TESTS = {"uniform": (SAME, INTERCEPTS), "nonuniform": (INTERCEPTS, SLOPES), "an
     note="GLR's nonuniform test flags too many fair items when there are many groups.",
     tests=("any", "uniform", "nonuniform"),
     shown_tests=("uniform", "nonuniform"),
-    partial_credit=False,
     rule=Rule("any"),
     # For the reason in the note, verdicts on a real test rest on the uniform test alone.
     setup=lambda settings: Setup({}, Rule("uniform")),
@@ -38,20 +38,21 @@ _TESTS = {"uniform": (SAME, INTERCEPTS), "nonuniform": (INTERCEPTS, SLOPES), "an
 def glr(analysis: Analysis, test: Literal["lrt", "wald"] = "lrt") -> DetectorResult:
     """Test the groups' intercepts, their slopes given the intercepts, and both (Magis et al., 2011).
 
-    `test` is the likelihood ratio or the Wald form.
+    `test` is the likelihood ratio or the Wald form. Ordinal items get proportional odds.
     """
     if test not in ("lrt", "wald"):
         raise ConfigError(f'The option "test" of glr must be lrt or wald, not "{test}".')
     responses = analysis.responses
 
-    def statistics(tables: Tables) -> Array:
-        models = NestedModels(tables.counts[:2], tables.standard_score)
+    def statistics(models: Models) -> Array:
         chi2 = models.likelihood_ratio if test == "lrt" else models.wald
         return np.array([(chi2(*pair), models.df(*pair)) for pair in _TESTS.values()])
 
-    values = matching(analysis).over_items(statistics)
+    values = matching(analysis).over_items(
+        lambda tables: regression_statistics(responses, tables, statistics, by_pair=False)
+    )
     studied, note = analysis.anchors().studied, absent_groups(responses)
     return DetectorResult.join(
         DetectorResult.from_chi2(name, chi2, df, studied=studied, failure=failures(responses, chi2, studied), note=note)
-        for name, (chi2, df) in zip(_TESTS, values, strict=True)
+        for name, (chi2, df) in zip(_TESTS, values[:, :, 0], strict=True)
     )

@@ -7,9 +7,10 @@ from itemdif.detect.analysis import Analysis
 from itemdif.detect.detector import detector
 from itemdif.detect.matching import Tables, matching
 from itemdif.detect.reasons import failures
+from itemdif.detect.regressions import Models, regression_statistics
 from itemdif.detect.result import DetectorResult
 from itemdif.detect.rule import Rule
-from itemdif.stats.logistic import SAME, SLOPES, NestedModels
+from itemdif.stats.logistic import SAME, SLOPES
 
 
 @detector(
@@ -20,29 +21,32 @@ from itemdif.stats.logistic import SAME, SLOPES, NestedModels
         "regression procedures. Journal of Educational Measurement, 27, 361–370.",
     ),
     group_tests=("any",),
-    partial_credit=False,
     rule=Rule("any", by_group=True, adjust="groups"),
     rank=60,
     by_default=True,
 )
 def logistic(analysis: Analysis) -> DetectorResult:
-    """Swaminathan and Rogers's (1990) joint test of intercept and slope. The effect is the rise in Nagelkerke's R²."""
-    responses = analysis.responses
-    chi2, df, gain = logistic_statistics(analysis)
-    studied = analysis.anchors().studied
+    """Swaminathan and Rogers's (1990) joint test of intercept and slope. The effect is the rise in Nagelkerke's R².
+
+    Ordinal items get proportional odds (Zumbo, 1999).
+    """
+    responses, studied = analysis.responses, analysis.anchors().studied
+    chi2, df, gain = logistic_statistics(analysis, ordinal=True)
     failure = failures(responses, chi2, studied)
     return DetectorResult.from_chi2("any", chi2, df, effect=gain, studied=studied, first_group=1, failure=failure)
 
 
-def logistic_statistics(analysis: Analysis) -> Array:
-    """(3, focal groups, items) the likelihood ratio, its degrees of freedom and ΔR², for an unweighted sample."""
-    n_focal = analysis.responses.n_groups - 1
-    pairs = [(0, focal) for focal in range(1, n_focal + 1)]
+def logistic_statistics(analysis: Analysis, ordinal: bool = False) -> Array:
+    """(3, focal groups, items) the likelihood ratio, its degrees of freedom and ΔR², for an unweighted sample.
 
-    def statistics(tables: Tables) -> Array:
-        counts = tables.counts[:2].take(pairs, axis=2)
-        models = NestedModels(counts.reshape(2, -1, *counts.shape[3:]), tables.standard_score)
+    Ordinal items get NaN unless they are asked for.
+    """
+
+    def statistics(models: Models) -> Array:
         chi2 = models.likelihood_ratio(SAME, SLOPES)
-        return np.stack([chi2, models.df(SAME, SLOPES), models.nagelkerke_gain(chi2)]).reshape(3, -1, n_focal).mT
+        return np.stack([chi2, models.df(SAME, SLOPES), models.nagelkerke_gain(chi2)])
 
-    return np.where(analysis.responses.max_scores == 1, matching(analysis).over_items(statistics), np.nan)
+    def of_tables(tables: Tables) -> Array:
+        return regression_statistics(analysis.responses, tables, statistics, by_pair=True, ordinal=ordinal)
+
+    return matching(analysis).over_items(of_tables)

@@ -57,10 +57,11 @@ def score(analysis: Analysis) -> DetectorResult:
 
     linked = purified.link.linked[:, None]
     failure = np.where(linked, "the data allow no test", "this group cannot be linked to the others")
-    by_group: dict[str, Any] = {"studied": studied, "failure": failure}
+    by_group: dict[str, Any] = {"studied": studied, "failure": failure, "in_anchors": ~purified.freed}
+    never_freed = ~purified.freed.any(axis=0)
     return DetectorResult.join(
         [
-            DetectorResult.of("any", statistic=deciding, p_value=found.item, studied=studied),
+            DetectorResult.of("any", statistic=deciding, p_value=found.item, studied=studied, in_anchors=never_freed),
             DetectorResult.of("uniform", statistic=shift**2, df=1, effect=shift, p_value=found.shift, **by_group),
             DetectorResult.of("nonuniform", statistic=slope**2, df=1, effect=slope, p_value=found.slope, **by_group),
             DetectorResult.of("steps", statistic=found.steps_chi2, df=found.steps_df, p_value=found.steps, **by_group),

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from itemdif.detect.anchors import STRATEGIES, strategy_of
 from itemdif.detect.rule import Adjustment
 from itemdif.study.config.magnitude import MagnitudeSettings
 from itemdif.study.config.report import ReportSettings
@@ -42,6 +43,9 @@ class Grid(_Section):
     )
 
 
+ItemList = Annotated[list[Annotated[int, Field(ge=1, strict=True)]] | list[str], Field(min_length=1)]
+
+
 class AnalysisSettings(_Section):
     """What the detectors of a suite share."""
 
@@ -51,13 +55,23 @@ class AnalysisSettings(_Section):
     ordinal_model: Literal["auto", "graded", "gpcm"] | None = Field(
         None, description="The same for items with more than two scores."
     )
-    anchors: Literal["none", "wald2", "auto"] | None = Field(
+    anchors: str | ItemList | None = Field(
         None,
-        description="`none` tests every item, `wald2` picks anchors by Wald-2, and `auto` by score tests. By default, "
-        "the design's anchors if it declares any, and else `auto`.",
+        description="A list of items, by name or by number from 1, or a [strategy](anchors.md): `none` (all other "
+        "items), `auto` (by score tests), `wald2`, `iterative`, `best:K` or `file.py:function`. By default, the "
+        "design's anchors if it declares any, and else `auto`.",
     )
     anchor_alpha: float = Field(0.05, gt=0, lt=1, description="The level of the tests that pick anchors.")
     guessing_prior: bool = Field(True, description="Put a prior on guessing in the shared fit; `false` gives plain ML.")
+
+    @field_validator("anchors")
+    @classmethod
+    def _known_strategy(cls, given: Any) -> Any:
+        if not isinstance(given, str):
+            return given
+        if (strategy := strategy_of(given)) is None:
+            raise ValueError(f'there is no strategy "{given}". Give a list of items, or {STRATEGIES}')
+        return strategy
 
 
 class Call(BaseModel):
@@ -114,14 +128,23 @@ class RuleSettings(_Section):
         description="What alpha holds for. `none`: each row. `groups`: each item, by Holm's method over its groups. "
         "`holm`: the whole test. `bh`: the false discovery rate among items.",
     )
-    cutoff: float | Literal["predicted"] | None = Field(
-        None, description="Flag a statistic above this. `predicted` is the RMSD cutoff for the number of groups."
+    cutoff: float | Literal["predicted", "own"] | None = Field(
+        None,
+        description="Flag a statistic above this. `predicted` is the RMSD cutoff for the number of groups, and `own` "
+        "the one that the method takes from each data set, as `lasso` does by BIC.",
     )
     interval: bool = Field(False, description="Flag a row whose interval excludes zero.")
     min_effect: float | None = Field(None, ge=0, description="Flag a row only if its absolute effect reaches this.")
+    min_class: Literal["B", "C"] | None = Field(
+        None, description="Flag a row of class B or C, or of C alone: ETS's for `mh`, and those of `sibtest`."
+    )
 
     @model_validator(mode="after")
     def _one_criterion(self) -> Self:
+        if self.min_class and (self.alpha or self.adjust != "none" or self.cutoff is not None or self.interval):
+            raise ValueError(
+                "a class has its own test, at .05. Remove it, or remove alpha, adjust, cutoff and interval"
+            )
         if self.cutoff is not None and self.interval:
             raise ValueError("give a cutoff or `interval`, not both")
         if self.alpha or self.adjust != "none":

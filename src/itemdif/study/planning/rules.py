@@ -24,7 +24,9 @@ def checked_rule(record: Detector, given: RuleSettings, alpha: float) -> Rule:
     If the method has no such rows, `test` and `by_group` default to those of its own rule.
     """
     rule = as_written(given, alpha)
-    if not _has_rows(record, rule):
+    if rule.min_class and not record.classes:
+        raise ConfigError("this method has no classes. To join significance with a size, give it `min_effect`.")
+    if rule.min_class or not _has_rows(record, rule):
         unset = [key for key in ("test", "by_group") if key not in given.model_fields_set]
         rule = replace(rule, **{key: getattr(record.rule, key) for key in unset})
     if not _has_rows(record, rule):

@@ -19,6 +19,8 @@ class Work:
     """The built-in features of the study's kind of model."""
     own_features: Call | None = None
     """A user's function, whose columns join those."""
+    own_anchors: Call | None = None
+    """A user's anchor strategy. It stands in for the name that `analysis` has."""
 
 
 class Planned(NamedTuple):

@@ -18,11 +18,16 @@ def replications(job: Job) -> Iterator[Rows]:
     """The rows of each replication in turn."""
     design = job.design.load()
     analyze = _features(job.work) if job.work.features else _detectors(job.work)
+    settings = dict(job.work.analysis)
+    if job.work.own_anchors:
+        settings["anchors"] = job.work.own_anchors
+    elif isinstance(listed := settings["anchors"], list) and isinstance(listed[0], int):
+        settings["anchors"] = [number - 1 for number in listed]  # A study file counts items from 1.
     for replication in job.block:
         print(f"replication {replication}", flush=True)
         data_seed, analysis_seed = np.random.SeedSequence([job.seed, replication]).spawn(2)
         responses, truth = design(job.condition, np.random.default_rng(data_seed))
-        rows = analyze(Analysis(responses, **job.work.analysis, seed=int(analysis_seed.generate_state(1)[0])))
+        rows = analyze(Analysis(responses, **settings, seed=int(analysis_seed.generate_state(1)[0])))
         yield {"replication": np.full(len(rows["item"]), replication), **rows, **_truth(rows, responses, truth)}
 
 

@@ -12,7 +12,7 @@ from itemdif.study.results.rows import read_table
 
 _COLUMNS = (
     *("replication", "method", "item", "group", "test", "statistic", "p_value", "effect", "lower", "upper"),
-    *("status", "reason", "has_dif", "b_shift", "n_groups"),
+    *("status", "reason", "has_dif", "b_shift", "n_groups", "cutoff", "grade"),
 )
 _BATCH_ROWS = 500_000
 """Files are pooled up to this many rows: few enough to bound memory, and enough to spread NumPy's cost per call."""
@@ -24,7 +24,7 @@ class Batch:
     def __init__(self, table: pa.Table) -> None:
         self.numbers: dict[str, Array] = {}
         self._words: dict[str, Array] = {}
-        for name in _COLUMNS:
+        for name in table.column_names:  # Rows from 0.1.0 have no `grade`, and no rule that reads it.
             column = table[name].combine_chunks()
             if pa.types.is_dictionary(column.type):
                 self._words[name] = np.array(column.dictionary.to_pylist(), object)

@@ -22,6 +22,7 @@ _LACKING = {
     "p_value": "p-value. Give the rule a cutoff",
     "statistic": "statistic to compare with a cutoff",
     "lower": "interval",
+    "grade": "class",
 }
 
 

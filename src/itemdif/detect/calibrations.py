@@ -1,0 +1,87 @@
+"""The fits behind the classical IRT methods: one that links the groups on anchors, and each group's own calibration."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from itemdif.data import Array
+from itemdif.errors import FitError
+from itemdif.irt.fit import TOLERANCE, Fit, fit
+from itemdif.irt.information import Information
+from itemdif.irt.items import GUESSING, SLOPE
+from itemdif.irt.parameters import FitSpec
+
+_CALIBRATION_TOLERANCE = 5e-4
+"""For each group."""
+_RIDGE = 1e-6
+"""Gives the information an inverse where a group was not given an item."""
+
+
+class Calibrations(NamedTuple):
+    """Each group's own slopes and intercepts. Their covariance between items is left out, as in the published tests."""
+
+    estimates: Array
+    """(groups, items, slope and intercepts) NaN for an item that the group leaves undetermined."""
+    covariance: Array
+    """(groups, items, slots, slots)"""
+
+    def standardized(self, mean: Array, sd: Array) -> "Calibrations":
+        """On the scales where groups that now have this `mean` and `sd` are each N(0, 1)."""
+        change = np.tile(np.eye(self.estimates.shape[2]), (*self.estimates.shape[:2], 1, 1))
+        has_slot = np.einsum("giss->gis", self.covariance) > 0
+        change[..., SLOPE] = mean[:, None, None] * has_slot
+        change[..., SLOPE, SLOPE] = sd[:, None]
+        return Calibrations((change @ self.estimates[..., None])[..., 0], change @ self.covariance @ change.mT)
+
+
+def with_free_items(start: Fit, free: Array, reshaped: Array | None = None, tolerance: float = TOLERANCE) -> Fit:
+    """A fit in which each focal group has its own difficulty of the `free` items. Both masks are (items,).
+
+    The slopes and steps of those that are `reshaped` are its own too, by default of all. Asymptotes stay shared, and so
+    does a 1PL slope.
+    """
+    own = np.outer(np.arange(len(start.mean)) > 0, free)
+    shape_is_own = own & ~start.layout.common_slope & (free if reshaped is None else reshaped)
+    spec = FitSpec(start.layout.models, start.parameters.spec.guessing_prior, own, "location", shape_is_own)
+    return fit(start.sample, spec, start, tolerance)
+
+
+def calibrate(linked: Fit) -> Calibrations:
+    """Each group's fit of all items, on the scale that its mean and SD in `linked` set, and at the asymptotes there."""
+    responses, layout = linked.sample.responses, linked.layout
+    own = np.outer(np.arange(responses.n_groups) > 0, np.ones(responses.n_items, bool))
+    spec = FitSpec(layout.models, own=own, fixed_groups=True)
+    free = fit(linked.sample, spec, linked, responses.n_groups * _CALIBRATION_TOLERANCE)
+    information = Information(free, "fisher" if layout.has_guessing else "observed")
+
+    n_slots = layout.top_score + 1
+    is_asymptote = np.zeros(information.size, bool)
+    is_asymptote[information.of_items] = information.slot == n_slots
+    directions = information.estimated(np.ones(responses.n_items, bool))
+    directions = directions[:, ~directions[is_asymptote].any(axis=0)]
+    try:
+        inverse = np.linalg.inv(directions.T @ information.matrix @ directions + _RIDGE * np.eye(directions.shape[1]))
+    except np.linalg.LinAlgError:
+        raise FitError("the information matrix is singular") from None
+    covariance = directions @ inverse @ directions.T
+
+    estimates = free.by_group.copy()
+    if layout.has_guessing:
+        # One scoring step takes each group's estimates to those that go with the shared asymptotes.
+        excess = np.zeros((responses.n_groups, information.size, 1))
+        excess[:, is_asymptote, 0] = (estimates - linked.shared_values)[:, layout.guesses, GUESSING]
+        step = (covariance @ information.matrix @ excess)[:, information.of_items, 0]
+        estimates[:, information.item, information.slot] += step
+
+    by_item = information.by_item(covariance)[..., :n_slots, :n_slots]
+    is_definite = np.linalg.eigvalsh(by_item).min(axis=2) > -_RIDGE
+    estimates[~(is_definite & _answers_vary(free))] = np.nan
+    return Calibrations(estimates[..., :n_slots], by_item)
+
+
+def _answers_vary(fitted: Fit) -> Array:
+    """(groups, items) false where a group gave one answer to an item, or none."""
+    by_score = fitted.by_pair(fitted.counts.scored).sum(axis=3)
+    people = fitted.by_pair(fitted.counts.given).sum(axis=2)
+    commonest = np.maximum(by_score.max(axis=2), people - by_score.sum(axis=2))
+    return people - commonest > 0.5

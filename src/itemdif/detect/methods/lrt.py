@@ -1,0 +1,78 @@
+"""The IRT likelihood-ratio test, with a refit of the whole model for each item."""
+
+from contextlib import suppress
+from typing import Literal
+
+import numpy as np
+
+from itemdif.data import Array
+from itemdif.detect.analysis import Analysis
+from itemdif.detect.calibrations import with_free_items
+from itemdif.detect.detector import detector
+from itemdif.detect.reasons import absent_groups, failures
+from itemdif.detect.result import DetectorResult
+from itemdif.detect.rule import Rule
+from itemdif.errors import ConfigError, FitError
+from itemdif.irt.fit import Fit
+from itemdif.irt.parameters import DEPARTURE_PRIOR_SD
+
+_TOLERANCE = 1e-4
+"""Of a refit's last gain in χ²."""
+_NO_REFIT = "a model with this item tied or freed could not be fitted"
+
+
+@detector(
+    label="IRT likelihood ratio",
+    description="the IRT likelihood-ratio test (Thissen, Steinberg and Wainer, 1993)",
+    references=(
+        "Thissen, D., Steinberg, L., and Wainer, H. (1993). Detection of differential item functioning using the "
+        "parameters of item response models. In P. W. Holland and H. Wainer (Eds.), Differential item functioning "
+        "(pp. 67–113). Erlbaum.",
+    ),
+    tests=("any",),
+    rule=Rule("any"),
+    rank=35,
+)
+def lrt(analysis: Analysis, parameters: Literal["all", "difficulty"] = "all") -> DetectorResult:
+    """Compare the fit in which all groups share an item with the one in which each has its own version.
+
+    In both, the other anchors are shared and the remaining items are free. With no anchors, all other items are shared.
+    `parameters` are those in which the groups' versions may differ. Asymptotes are always shared.
+    """
+    if parameters not in ("all", "difficulty"):
+        raise ConfigError(f'The option "parameters" of lrt must be all or difficulty, not "{parameters}".')
+    responses, shared, anchors = analysis.responses, analysis.shared_fit(), analysis.anchors()
+    reshaped = np.full(responses.n_items, parameters == "all")
+    free = ~anchors.mask
+    baseline = with_free_items(shared, free, reshaped) if free.any() else shared
+    at_baseline = _objective(baseline)
+
+    df = _degrees_of_freedom(shared, reshaped)
+    chi2 = np.full(responses.n_items, np.nan)
+    for item in np.flatnonzero(anchors.studied & (df > 0)):
+        switched = free.copy()
+        switched[item] = not free[item]
+        with suppress(FitError):
+            gain = _objective(with_free_items(baseline, switched, reshaped, _TOLERANCE)) - at_baseline
+            chi2[item] = max(-2 * gain if free[item] else 2 * gain, 0)
+
+    failure = failures(responses, chi2, anchors.studied, otherwise=_NO_REFIT)
+    note = absent_groups(responses)
+    return DetectorResult.from_chi2("any", chi2, df, studied=anchors.studied, failure=failure, note=note)
+
+
+def _objective(fitted: Fit) -> float:
+    """The log-likelihood with the priors of the shared parameters, which both models have, and with no others."""
+    parameters = fitted.parameters
+    log_prior = parameters.prior(fitted.values)[0]
+    if parameters.tied:
+        log_prior += 0.5 * ((parameters.departures(fitted.values) / DEPARTURE_PRIOR_SD) ** 2).sum()
+    return fitted.log_likelihood + log_prior
+
+
+def _degrees_of_freedom(shared: Fit, reshaped: Array) -> Array:
+    """(items,) 0 for an item that one group alone was given, or that everyone answered alike."""
+    responses = shared.sample.responses
+    each_group = np.where(reshaped & ~shared.layout.common_slope, responses.max_scores + 1, 1)
+    varies = (shared.sample.score_counts() > 1).sum(axis=1) > 1
+    return np.where(varies, each_group * ((responses.answered > 0).sum(axis=0) - 1), 0)
