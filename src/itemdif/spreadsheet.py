@@ -1,8 +1,12 @@
 """CSV files and workbooks that are safe to open in a spreadsheet, and that read back as they were written."""
 
+import codecs
 import math
 import re
-from collections.abc import Iterable, Mapping
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -24,9 +28,29 @@ def write_csv(frame: pd.DataFrame, path: Path, digits: int = 10) -> None:
     Text that a spreadsheet would run gets a leading apostrophe. A file with text beyond ASCII gets the byte order mark
     without which Excel garbles it.
     """
-    safe = frame.apply(lambda column: column if column.dtype.kind in "fiu" else column.map(_cell, na_action="ignore"))
-    text = safe.rename(columns=_cell).to_csv(index=False, float_format=f"%.{digits}g", lineterminator="\n")
+    text = _csv_text(frame, digits)
     path.write_text(text, "ascii" if text.isascii() else "utf-8-sig", newline="")
+
+
+@contextmanager
+def csv_in_parts(path: Path, columns: Sequence[str], digits: int = 10) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """A function that adds rows to the file that `write_csv` would write, for a table too large to hold."""
+    with tempfile.TemporaryFile(dir=path.parent) as body:
+        all_ascii = True
+
+        def add(frame: pd.DataFrame, header: bool = False) -> None:
+            nonlocal all_ascii
+            text = _csv_text(frame, digits, header)
+            all_ascii &= text.isascii()
+            body.write(text.encode())
+
+        add(pd.DataFrame(columns=list(columns)), header=True)
+        yield add
+        body.seek(0)
+        with open(path, "wb") as file:
+            if not all_ascii:
+                file.write(codecs.BOM_UTF8)
+            shutil.copyfileobj(body, file)
 
 
 def read_csv(path: Path, text: Iterable[str] = ()) -> pd.DataFrame:
@@ -76,6 +100,19 @@ def _write_value(sheet: Any, row: int, column: int, value: Any, style: Any) -> N
         sheet.write_rich_string(row, column, value[0], value[1], value[2:], style)
     elif value:
         sheet.write_string(row, column, value, style)
+
+
+def _csv_text(frame: pd.DataFrame, digits: int, header: bool = True) -> str:
+    safe = frame.apply(_safe_column).rename(columns=_cell)
+    return safe.to_csv(index=False, header=header, float_format=f"%.{digits}g", lineterminator="\n")
+
+
+def _safe_column(column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "fiu":
+        return column
+    if isinstance(column.dtype, pd.StringDtype):  # A long table repeats a few words.
+        return column.map({text: _cell(text) for text in column.dropna().unique()})
+    return column.map(_cell, na_action="ignore")
 
 
 def _cell(value: Any) -> Any:

@@ -7,6 +7,12 @@ rule summarize:
         report("results/{study}/rates.csv", category="{study}", subcategory="Tables"),
         report("results/{study}/estimates.csv", category="{study}", subcategory="Tables"),
         report("results/{study}/failures.csv", category="{study}", subcategory="Tables"),
+        report("results/{study}/measures.csv", category="{study}", subcategory="Tables"),
+        "results/{study}/paired.csv",
+        "results/{study}/variance.csv",
+        "results/{study}/anchors.csv",
+        "results/{study}/replications.parquet",
+        "results/{study}/seconds.json",
     log:
         "results/{study}/logs/summarize.log",
     priority: 1

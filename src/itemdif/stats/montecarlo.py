@@ -39,3 +39,22 @@ def mean_of_cells(values: Array, errors: Array) -> Estimate:
     if not known.any():
         return Estimate(math.nan, math.nan)
     return Estimate(float(values[known].mean()), math.sqrt(np.square(errors[known]).sum()) / int(known.sum()))
+
+
+def spread(values: Array) -> tuple[float, float, float]:
+    """The mean of one value for each replication, their SD, and the mean's error. NaN values are left out."""
+    known = values[~np.isnan(values)]
+    if len(known) < 2:
+        return float(known[0]) if len(known) else math.nan, math.nan, math.nan
+    sd = float(known.std(ddof=1))
+    return float(known.mean()), sd, sd / math.sqrt(len(known))
+
+
+def mean_of(values: Array) -> Estimate:
+    mean, _, se = spread(values)
+    return Estimate(mean, se)
+
+
+def replications_needed(sd: float, error: float) -> int:
+    """For a mean with this Monte Carlo error, where one replication's value has this SD."""
+    return max(math.ceil((sd / error) ** 2), 2)

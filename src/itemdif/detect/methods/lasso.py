@@ -5,7 +5,7 @@ from scipy.linalg import block_diag
 
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.detector import detector
+from itemdif.detect.detector import Estimand, detector
 from itemdif.detect.reasons import failures
 from itemdif.detect.result import DetectorResult
 from itemdif.detect.rule import Rule
@@ -33,6 +33,7 @@ _LEAST_INFORMATION = 0.05
     note="The lasso flags the items that BIC selects. It has no p-values, and alpha does not move it.",
     group_tests=("uniform",),
     harder_sign=1,
+    estimand=Estimand("log_odds"),
     rule=Rule("uniform", by_group=True, cutoff="own"),
     rank=80,
 )

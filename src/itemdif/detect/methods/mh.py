@@ -8,7 +8,7 @@ from scipy.special import chdtrc, ndtri
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.classes import SIGNIFICANCE, grades
-from itemdif.detect.detector import Classes, detector
+from itemdif.detect.detector import Classes, Estimand, detector
 from itemdif.detect.matching import Tables, matching
 from itemdif.detect.reasons import failures
 from itemdif.detect.result import DetectorResult
@@ -46,6 +46,7 @@ class MantelHaenszel(NamedTuple):
     note="An ETS class compares one group with the reference, unadjusted: A is negligible, B moderate and C large.",
     group_tests=("uniform",),
     harder_sign=-1,
+    estimand=Estimand("log_odds", unit=-2.35),
     classes=Classes("ets", "ETS"),
     survey=True,
     rule=Rule("uniform", by_group=True, adjust="groups"),

@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.calibrations import Calibrations, calibrate
-from itemdif.detect.detector import Setup, detector
+from itemdif.detect.detector import Estimand, Setup, detector
 from itemdif.detect.reasons import failures
 from itemdif.detect.result import DetectorResult
 from itemdif.detect.rule import Rule
@@ -35,6 +35,7 @@ class _Residuals(NamedTuple):
     references=("Halpin, P. F. (2024). Differential item functioning via robust scaling. Psychometrika, 89, 796–821.",),
     group_tests=("uniform", "nonuniform", "any"),
     harder_sign=1,
+    estimand=Estimand("difficulty"),
     rule=Rule("uniform", by_group=True, adjust="groups"),
     setup=lambda settings: Setup({"tuning": settings.alpha}),
     rank=45,

@@ -11,7 +11,7 @@ from itemdif.report.study.panels import draw_panels, is_numeric, levels_of, seri
 from itemdif.report.study.tables import Heading, Table, number, percent, with_error
 from itemdif.stats.montecarlo import Estimate, mean_of_cells
 from itemdif.study.results.study import Study
-from itemdif.study.summaries.summarize import factor_columns, read_summary
+from itemdif.study.summaries.tables import factor_columns, read_summary
 
 MEASURES = {"type1": "Type I error", "power": "Power"}
 RATE_NOTE = (
@@ -96,7 +96,7 @@ def add_rates(document: Document, study: Study, rates: pd.DataFrame) -> None:
 
 
 def add_estimates(document: Document, study: Study) -> None:
-    """Bias, error and coverage of the methods that return intervals."""
+    """Bias, error and coverage of the methods that estimate a shift."""
     estimates = read_summary(study, "estimates")
     if estimates.empty:
         return
@@ -104,16 +104,22 @@ def add_estimates(document: Document, study: Study) -> None:
     whole = estimates.groupby(["grid", "cell", "method"])["estimates"].transform("max")
     estimates = estimates[(estimates["subset"] == "all") | (estimates["estimates"] < whole)].copy()
     names = [series_name(study, method) for method in estimates["method"]]
+    if "estimand" in estimates:  # A table of 0.1.0 has only shifts in difficulty.
+        units = estimates["estimand"].map({"difficulty": "", "log_odds": " in log odds"})
+        names = [name + unit for name, unit in zip(names, units, strict=True)]
     estimates["series"] = [f"{name}, {subset}" for name, subset in zip(names, estimates["subset"], strict=True)]
     document.section(
         "Estimated shifts",
-        "Estimates of a group's difficulty less the reference's, on the reference group's standard scale: over all "
-        "pairs of item and group, over those with a true shift, and over those without.",
+        "Estimates of a group's difficulty less the reference's, on the reference group's standard scale or, where "
+        "that is said, in log odds: over all pairs of item and group, over those with a true shift, and over those "
+        "without.",
     )
     for grid, part in estimates.groupby("grid", sort=False):
         prefix = [str(grid)] if len(study.grids) > 1 else []
         coverage = Quantity("coverage", "Coverage of the 95% interval", (0.92, 0.98), (None, 1))
-        add_figures(document, study, part.assign(value=part["coverage"], se=part["coverage_se"]), coverage, prefix)
+        if len(intervals := part.dropna(subset="coverage")):
+            points = intervals.assign(value=intervals["coverage"], se=intervals["coverage_se"])
+            add_figures(document, study, points, coverage, prefix)
         factors = varying_factors(study, part)
         rows = [
             [

@@ -21,7 +21,8 @@ def outputs(plan: Plan) -> dict[str, list[Path]]:
     """By step, the files that the study's rules declare."""
     names = {}
     if plan.methods:
-        names["summarize"] = ["rates.csv", "estimates.csv", "failures.csv"]
+        names["summarize"] = ["rates.csv", "estimates.csv", "failures.csv", "measures.csv", "paired.csv"]
+        names["summarize"] += ["variance.csv", "anchors.csv", "replications.parquet", "seconds.json"]
     if magnitude := plan.settings.magnitude:
         names["train"] = ["model/card.json"]
         names["score"] = ["models.csv", "conditions.csv", "release/card.json"]

@@ -42,8 +42,9 @@ from itemdif.study.results.study import (
     raw_folder,
 )
 from itemdif.study.stored.format_1_rules import Version, best_version
-from itemdif.study.summaries.summarize import TABLES, label_text
+from itemdif.study.summaries.tables import label_text
 
+_TABLES = ("rates", "estimates")
 _LOG_TITLE = re.compile(r"study .*?, grid (?P<grid>.*?), cell \((?P<labels>.*)\), suite .*")
 
 
@@ -56,7 +57,7 @@ class _Stored(NamedTuple):
 
 def describe(folder: Path) -> Study:
     home = raw_folder(folder).absolute().parent
-    tables = {name: _read(folder / f"{name}.csv") for name in TABLES if (folder / f"{name}.csv").exists()}
+    tables = {name: _read(folder / f"{name}.csv") for name in _TABLES if (folder / f"{name}.csv").exists()}
     stored = _cells_in_tables(tables)
     feature_cells, feature_suites = _feature_cells(folder) if (folder / "models.csv").exists() else ([], {})
     title, seed = _title_and_seed(folder)

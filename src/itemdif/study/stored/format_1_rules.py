@@ -20,7 +20,7 @@ from itemdif.study.config.settings import StudySettings
 from itemdif.study.planning.rules import as_written
 from itemdif.study.results.study import Cell
 from itemdif.study.summaries.batches import batches
-from itemdif.study.summaries.summarize import rate
+from itemdif.study.summaries.measures import rate
 from itemdif.study.summaries.tally import Counts, count_flags, item_truth, join_counts
 
 
@@ -79,7 +79,7 @@ def _count(files: Sequence[Path], method: str, rules: set[Rule]) -> dict[tuple[R
 def _gives(count: Counts | None, stored: Mapping[str, float]) -> bool:
     if count is None or not count["total_items"].any():
         return False
-    again = rate(count)
+    again = rate(count).record()
     columns = ("mean", "sd", "tested_items")
     return bool(
         np.allclose([again[name] for name in columns], [stored[name] for name in columns], 1e-8, equal_nan=True)

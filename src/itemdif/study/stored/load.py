@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pyarrow as pa
@@ -14,7 +15,8 @@ from itemdif.study.results.outputs import DESCRIPTION, OUTDATED
 from itemdif.study.results.rows import made_by, read_table
 from itemdif.study.results.study import Cell, Study, holds_format_1, read_study
 from itemdif.study.stored import format_1
-from itemdif.study.summaries.summarize import factor_columns, label_text, read_summary, summaries
+from itemdif.study.summaries.summarize import write_summaries
+from itemdif.study.summaries.tables import factor_columns, file_of, label_text, read_summary
 
 
 class Results:
@@ -30,13 +32,43 @@ class Results:
 
     @cached_property
     def estimates(self) -> pd.DataFrame:
-        """estimates.csv: the accuracy of the methods that return intervals."""
+        """estimates.csv: the accuracy of the methods that estimate a shift."""
         return self._summary("estimates")
 
     @cached_property
     def failures(self) -> pd.DataFrame:
         """failures.csv: failed rows by their reason."""
         return self._summary("failures")
+
+    @cached_property
+    def measures(self) -> pd.DataFrame:
+        """measures.csv: rates among tested items, familywise error, FDR, size-adjusted power and AUC."""
+        return self._summary("measures")
+
+    @cached_property
+    def paired(self) -> pd.DataFrame:
+        """paired.csv: the difference between each two methods, on the same data sets."""
+        return self._summary("paired")
+
+    @cached_property
+    def variance(self) -> pd.DataFrame:
+        """variance.csv: each factor's share of the variance among a grid's conditions."""
+        return self._stored("variance")
+
+    @cached_property
+    def anchors(self) -> pd.DataFrame:
+        """anchors.csv: how many anchors each method used, and how pure they were."""
+        return self._summary("anchors")
+
+    @cached_property
+    def replications(self) -> pd.DataFrame:
+        """replications.parquet: the flagged and tested items of each data set."""
+        return self._stored("replications")
+
+    @cached_property
+    def seconds(self) -> pd.DataFrame:
+        """seconds.json: each method's CPU seconds for a data set, as if it ran alone."""
+        return self._summary("seconds")
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -74,11 +106,8 @@ class Results:
 
     def _summary(self, name: str) -> pd.DataFrame:
         """With the levels as the study file gave them, so that a number is a number."""
-        if (self.study.folder / f"{name}.csv").exists() or not self.study.methods:
-            table = read_summary(self.study, name)
-        else:
-            table = self._summaries[name]
-        for factor, column in factor_columns(self.study).items():
+        table = self._stored(name)
+        for factor, column in factor_columns(self.study, name).items():
             levels = {
                 label_text(cell.labels[factor]): cell.labels[factor]
                 for cell in self.study.cells
@@ -87,10 +116,14 @@ class Results:
             table[column] = pd.Series([levels.get(text) for text in table[column]], index=table.index)
         return table
 
-    @cached_property
-    def _summaries(self) -> dict[str, pd.DataFrame]:
+    def _stored(self, name: str) -> pd.DataFrame:
+        """A table that the folder lacks is made from the raw rows, elsewhere."""
+        if (self.study.folder / file_of(name)).exists() or not self.study.methods:
+            return read_summary(self.study, name)
         require_raw_files(self.study)
-        return summaries(self.study)
+        with TemporaryDirectory() as folder:
+            write_summaries(self.study, Path(folder))
+            return read_summary(self.study, name, Path(folder))
 
     def _raw_tables(self) -> Iterator[tuple[Cell, str, pa.Table]]:
         for cell in self.study.cells:

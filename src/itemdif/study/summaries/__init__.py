@@ -1,1 +1,1 @@
-"""From detectors' raw rows to rates, estimates and failures."""
+"""From detectors' raw rows to the summary tables."""

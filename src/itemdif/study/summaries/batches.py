@@ -12,10 +12,11 @@ from itemdif.study.results.rows import read_table
 
 _COLUMNS = (
     *("replication", "method", "item", "group", "test", "statistic", "p_value", "effect", "lower", "upper"),
-    *("status", "reason", "has_dif", "b_shift", "n_groups", "cutoff", "grade"),
+    *("status", "reason", "has_dif", "b_shift", "n_groups", "cutoff"),
 )
 _BATCH_ROWS = 500_000
 """Files are pooled up to this many rows: few enough to bound memory, and enough to spread NumPy's cost per call."""
+_SINCE_0_2_0 = ("grade", "log_odds_shift", "declared", "in_anchors")
 
 
 class Batch:
@@ -24,7 +25,7 @@ class Batch:
     def __init__(self, table: pa.Table) -> None:
         self.numbers: dict[str, Array] = {}
         self._words: dict[str, Array] = {}
-        for name in table.column_names:  # Rows from 0.1.0 have no `grade`, and no rule that reads it.
+        for name in table.column_names:
             column = table[name].combine_chunks()
             if pa.types.is_dictionary(column.type):
                 self._words[name] = np.array(column.dictionary.to_pylist(), object)
@@ -47,7 +48,7 @@ class Batch:
 def batches(paths: Iterable[Path]) -> Iterator[Batch]:
     tables: list[pa.Table] = []
     for path in paths:
-        tables.append(read_table(path, _COLUMNS))
+        tables.append(read_table(path, _COLUMNS + _SINCE_0_2_0))
         if sum(map(len, tables)) >= _BATCH_ROWS:
             yield Batch(pa.concat_tables(tables))
             tables = []

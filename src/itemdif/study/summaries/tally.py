@@ -1,4 +1,4 @@
-"""From a detector's raw rows to a few numbers for each replication, which is all that a summary keeps in memory."""
+"""From a detector's raw rows to a few numbers for each replication."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,6 +6,8 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.detect.decide import decide
+from itemdif.detect.detector import Estimand
+from itemdif.detect.result import ALL_GROUPS
 from itemdif.detect.rule import Rule
 from itemdif.errors import InputError
 
@@ -18,6 +20,8 @@ A row that was not administered has none of the three.
 Counts = dict[str, Array]
 """Arrays with one value for each replication."""
 
+_TRUTH = {"difficulty": "b_shift", "log_odds": "log_odds_shift"}
+
 _LACKING = {
     "p_value": "p-value. Give the rule a cutoff",
     "statistic": "statistic to compare with a cutoff",
@@ -29,7 +33,7 @@ _LACKING = {
 def item_truth(rows: Rows) -> dict[str, Array]:
     """(replications, items) masks of the items that each measure counts. Pass the rows of all of a suite's methods."""
     shape = (rows["replication"].max() + 1, rows["item"].max() + 1)
-    return {"type1": _mark(rows, ~rows["has_dif"], shape), "power": _mark(rows, rows["has_dif"], shape)}
+    return {"type1": mark(rows, ~rows["has_dif"], shape), "power": mark(rows, rows["has_dif"], shape)}
 
 
 def count_flags(rule: Rule, rows: Rows, truth: Mapping[str, Array]) -> dict[str, Counts]:
@@ -38,10 +42,10 @@ def count_flags(rule: Rule, rows: Rows, truth: Mapping[str, Array]) -> dict[str,
     shape = truth["power"].shape
     usable = decision.deciding & rows["ok"]
     _check_rule(rule, rows, decision.deciding, usable)
-    flagged = _mark(rows, decision.flagged & usable, shape)
-    tested = _mark(rows, usable, shape)
-    anchor = _mark(rows, decision.deciding & rows["anchor"], shape) & ~tested
-    failed = _mark(rows, rows["failed"], shape) & ~tested & ~anchor
+    flagged = mark(rows, decision.flagged & usable, shape)
+    tested = mark(rows, usable, shape)
+    anchor = mark(rows, decision.deciding & rows["anchor"], shape) & ~tested
+    failed = mark(rows, rows["failed"], shape) & ~tested & ~anchor
     states = {"flagged": flagged, "tested_items": tested, "anchor_items": anchor, "failed_items": failed}
     lost: Array = (failed.sum(axis=1) > 0) & (tested.sum(axis=1) == 0)
     return {
@@ -51,18 +55,45 @@ def count_flags(rule: Rule, rows: Rows, truth: Mapping[str, Array]) -> dict[str,
     }
 
 
-def count_errors(rows: Rows, n_replications: int) -> dict[str, Counts]:
-    """Sums over one method's interval estimates of the shift in difficulty: for all, the shifted and the unshifted."""
-    given = rows["ok"] & ~np.isnan(rows["lower"]) & ~np.isnan(rows["upper"])
-    truth = rows["b_shift"]
-    error = rows["effect"].astype(float) - truth
+def count_anchors(rows: Rows, truth: Mapping[str, Array]) -> Counts:
+    """How many items one method linked or matched on in every row that has a result, and how many of them are clean."""
+    shape, has_result = truth["power"].shape, rows["ok"] | rows["anchor"]
+    used = mark(rows, has_result & rows["in_anchors"], shape) & ~mark(rows, has_result & ~rows["in_anchors"], shape)
+    return {"anchors": used.sum(axis=1), "clean": (used & truth["type1"]).sum(axis=1)}
+
+
+def estimating_rows(rows: Rows, declared: bool) -> Array:
+    """(rows,) true for the rows that estimate a shift, or failed to.
+
+    If the method's record has not `declared` what it estimates, they are those with an interval or an effect alone.
+    """
+    if not declared:
+        is_no_test = np.isnan(rows["statistic"]) & np.isnan(rows["p_value"])
+        chosen: Array = is_no_test | ~np.isnan(rows["lower"])
+        return chosen
+    uniform = rows["test"] == "uniform"
+    never_ran = ~np.isin(rows["replication"], rows["replication"][uniform])
+    chosen = uniform | (never_ran & rows["failed"] & (rows["group"] == ALL_GROUPS))
+    return chosen
+
+
+def count_errors(rows: Rows, chosen: Array, estimand: Estimand, n_replications: int) -> dict[str, Counts]:
+    """Sums over one method's estimates of a shift: for all, the shifted and the unshifted."""
+    truth = rows[_TRUTH[estimand.shift]]
+    estimate = rows["effect"].astype(float) / estimand.unit
+    lower, upper = np.sort([rows["lower"] / estimand.unit, rows["upper"] / estimand.unit], axis=0)
+    chosen = chosen & ~np.isnan(truth)
+    given = chosen & rows["ok"] & ~np.isnan(estimate)
+    has_interval = ~np.isnan(upper)
     terms = {
         "estimates": np.ones(len(truth)),
-        "error": error,
-        "squared_error": error**2,
-        "covered": (rows["lower"] <= truth) & (truth <= rows["upper"]),
-        "width": rows["upper"] - rows["lower"],
+        "error": estimate - truth,
+        "squared_error": (estimate - truth) ** 2,
+        "intervals": has_interval,
+        "covered": (lower <= truth) & (truth <= upper),
+        "width": np.where(has_interval, upper - lower, 0),
     }
+    lacking = chosen & (rows["failed"] | rows["ok"]) & ~given
 
     def total(values: Array, mask: Array) -> Array:
         return np.bincount(rows["replication"][mask], values[mask], n_replications)
@@ -70,7 +101,7 @@ def count_errors(rows: Rows, n_replications: int) -> dict[str, Counts]:
     subsets = {"all": np.ones(len(truth), bool), "shifted": truth != 0, "unshifted": truth == 0}
     return {
         subset: {name: total(values, given & mask) for name, values in terms.items()}
-        | {"failed_estimates": total(rows["failed"], mask)}
+        | {"failed_estimates": total(lacking, mask)}
         for subset, mask in subsets.items()
     }
 
@@ -79,7 +110,7 @@ def join_counts(parts: Sequence[Counts]) -> Counts:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def _mark(rows: Rows, mask: Array, shape: tuple[int, ...]) -> Array:
+def mark(rows: Rows, mask: Array, shape: tuple[int, ...]) -> Array:
     table = np.zeros(shape, bool)
     table[rows["replication"][mask], rows["item"][mask]] = True
     return table
