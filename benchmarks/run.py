@@ -20,6 +20,7 @@ BENCHMARKS = (
     "large_file",
     "planning",
     "workers",
+    "r_bridge",
 )
 HEAD = """# Performance
 

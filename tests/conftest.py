@@ -1,4 +1,7 @@
 import csv
+import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -140,3 +143,12 @@ def report_of(tmp_path, monkeypatch):
         return study.folder
 
     return write
+
+
+@pytest.fixture(scope="session")
+def r():
+    """Skips the test without R and mirt, unless they are required, as in .ci/run."""
+    has_mirt = "quit(status = !nzchar(system.file(package = 'mirt')))"
+    if not shutil.which("Rscript") or subprocess.run(["Rscript", "-e", has_mirt]).returncode:
+        stop = pytest.fail if os.environ.get("ITEMDIF_REQUIRE_R") else pytest.skip
+        stop("R with mirt is not on the PATH")

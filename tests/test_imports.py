@@ -10,7 +10,7 @@ LAYERS = [
     ["stats", "spreadsheet", "plugins"],
     ["irt", "reading"],
     ["designs", "detect"],
-    ["magnitude"],
+    ["magnitude", "r"],
     ["detectors"],
     ["study", "review"],
     ["report"],

@@ -89,6 +89,8 @@ class Result:
         for package in _PACKAGES:
             with suppress(PackageNotFoundError):
                 versions[package] = version(package)
+        for evidence in self.parts[0].evidence.values():
+            versions |= evidence.detector.versions
         record = {
             "input": {"name": self.account.source, "sha256": self.sha256, "rows": self.account.records},
             "settings": self.settings.model_dump(mode="json"),

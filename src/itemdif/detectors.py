@@ -1,4 +1,4 @@
-"""Finds detectors by name: the built-in ones, and a user's `file.py:function`.
+"""Finds detectors by name: the built-in ones, and a user's `file.py:function` or `file.R:function`.
 
 A built-in detector is a module in detect/methods with a function of the same name. Nothing else lists it.
 """
@@ -12,7 +12,9 @@ from typing import Any
 from itemdif.detect.detector import Detector, DetectorFunction, detector_of
 from itemdif.detect.result import DetectorResult
 from itemdif.errors import DetectorError, FitError, InputError, hint
-from itemdif.plugins import PACKAGE, Function, names_a_file, user_function
+from itemdif.plugins import PACKAGE, Function, names_a_file, names_an_r_file, user_function
+from itemdif.r.function import r_function, versions_text
+from itemdif.r.session import RError
 
 
 def built_in_functions() -> dict[str, Function]:
@@ -34,14 +36,18 @@ def default_methods() -> tuple[str, ...]:
 
 
 def find_detector(method: str | DetectorFunction) -> Detector:
-    """The record of a built-in name, of `file.py:function`, or of a function."""
+    """The record of a built-in name, of `file.py:function` or `file.R:function`, or of a function."""
     if callable(method):
         return detector_of(method)
+    if names_an_r_file(method):
+        return _r_detector(method)
     if names_a_file(method):
         return _users_detector(method)
     known = built_in_functions()
     if method.lower() not in known:
-        raise InputError(f'There is no method "{method}". {hint(method, known)} Or write file.py:function.')
+        raise InputError(
+            f'There is no method "{method}". {hint(method, known)} Or write file.py:function or file.R:function.'
+        )
     return detector_of(known[method.lower()].load())
 
 
@@ -55,6 +61,21 @@ def find_detectors(methods: Iterable[str]) -> list[Detector]:
         taken.add(detector.name)
         detectors.append(detector)
     return sorted(detectors, key=lambda detector: detector.rank)
+
+
+def _r_detector(method: str) -> Detector:
+    """An error in R is the method's failure in these data, as R's packages signal a failed fit in no other way."""
+    source = r_function(method)
+    detector = detector_of(source.load())
+
+    def guarded(*values: Any, **options: Any) -> DetectorResult:
+        try:
+            return detector.function(*values, **options)
+        except RError as error:
+            raise FitError(f"R stopped with the error: {error}") from error
+
+    description = f"the R function {source.name} of {source.module.name} ({versions_text(source.versions)})"
+    return replace(detector, function=guarded, description=description, versions=source.versions)
 
 
 def _users_detector(method: str) -> Detector:

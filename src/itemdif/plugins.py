@@ -53,6 +53,11 @@ class Call:
     def __call__(self, *values: Any) -> Any:
         return self.function.load()(*values, **self.options)
 
+    @property
+    def file_name(self) -> str:
+        """The name by which a user lets it run, where it came with a folder."""
+        return Path(self.function.module).name
+
     def to_json(self) -> dict[str, Any]:
         """For a user's function. It holds the source, so the call outlives the user's files."""
         files = {key: str(value) for key, value in self.options.items() if isinstance(value, Path)}
@@ -73,8 +78,12 @@ class Call:
 
 
 def names_a_file(name: str) -> bool:
-    """Whether `name` has the form `file.py:function`."""
-    return name.rpartition(":")[0].endswith(".py")
+    """Whether `name` has the form `file.py:function` or `file.R:function`."""
+    return name.rpartition(":")[0].endswith(".py") or names_an_r_file(name)
+
+
+def names_an_r_file(name: str) -> bool:
+    return name.rpartition(":")[0].endswith((".R", ".r"))
 
 
 def user_function(name: str, find: Callable[[str], Path] = Path) -> Function:
@@ -82,6 +91,8 @@ def user_function(name: str, find: Callable[[str], Path] = Path) -> Function:
 
     The file is imported here, so that its faults are reported before any work starts.
     """
+    if names_an_r_file(name):
+        raise InputError(f"{name} is in R, and only a detector can be. Write this function in Python.")
     file, _, attribute = name.rpartition(":")
     path = find(file).expanduser().resolve()
     try:

@@ -207,11 +207,33 @@ def test_a_study_can_name_its_own_report_and_the_folder_keeps_it(finished):
     Path("my_report.py").unlink()
     shutil.rmtree(FOLDER / "tables")
 
-    assert main(["report", str(FOLDER)]) == 0
+    assert main(["report", str(FOLDER), "--run-code", "my_report.py"]) == 0
 
     table = pd.read_csv(FOLDER / "tables" / "my_power.csv")
     assert list(table) == ["method", "mean"] and table["method"].tolist() == ["gmh", "mine"]
     assert (FOLDER / "figures" / "mine.png").exists() and (FOLDER / "tables" / "overview.csv").exists()
+
+
+def test_the_code_in_a_folder_runs_only_if_its_file_is_named_and_what_it_made_is_kept(finished, capsys):
+    Path("my_report.py").write_text(REPORT + "\nopen('ran', 'w').close()\n")
+    edit("tiny.yaml", "alpha: 0.05", "report: {layout: 'my_report.py:report'}")
+    plan = run()
+    own_page = (FOLDER / "report.html").read_bytes()
+    # As on another machine, where this file was never imported.
+    edit(FOLDER / "study.json", "open('ran'", "open('ran from the folder'")
+
+    assert main(["report", str(FOLDER), "--run-code", "other.py"]) == 2
+    for _ in range(2):
+        assert main(["report", str(FOLDER)]) == 0
+
+    assert not Path("ran from the folder").exists()
+    assert "itemdif report results/tiny --run-code my_report.py" in capsys.readouterr().out
+    assert "generic layout" in (FOLDER / "report.html").read_text() and (FOLDER / "tables" / "overview.csv").exists()
+    assert [page.read_bytes() for page in FOLDER.glob("kept/*.html")] == [own_page]
+    assert targets.forced(plan) == [FOLDER / "report.html"]
+
+    assert main(["report", str(FOLDER), "--run-code", "my_report.py"]) == 0
+    assert Path("ran from the folder").exists() and not targets.forced(plan)
 
 
 def test_a_folder_without_results_is_refused_with_those_near_it(capsys):

@@ -1,3 +1,4 @@
+import json
 import shutil
 from contextlib import chdir
 from pathlib import Path
@@ -8,13 +9,17 @@ import pytest
 import yaml
 from scipy import stats
 
+import itemdif
+from itemdif.cli import main
 from itemdif.designs.mdif import mdif
 from itemdif.detect.analysis import Analysis
 from itemdif.errors import ConfigError, InputError
+from itemdif.magnitude.detector import mdif as mdif_detector
 from itemdif.magnitude.features import FEATURES
 from itemdif.magnitude.general import general_magnitudes, predict
 from itemdif.magnitude.paper import paper_magnitudes
 from itemdif.magnitude.store import Model, load_model
+from itemdif.plugins import PACKAGE, Call, Function
 from itemdif.study.load import load_study
 from itemdif.study.run import run_study_here
 from itemdif.study.scheduling.targets import markers
@@ -161,7 +166,7 @@ def test_a_users_own_features_reach_training_and_travel_with_the_model(tmp_path,
     for path in tmp_path.glob("*.py"):
         path.unlink()
 
-    model = load_model(study.folder)
+    model = load_model(study.folder, run_code="own.py")
 
     assert model.kind == kind
     for features in model.card["boosters"].values():
@@ -175,6 +180,27 @@ def test_a_users_own_features_reach_training_and_travel_with_the_model(tmp_path,
         assert found.estimate[0, rows["item"]] == pytest.approx(model.predict("full", rows))
     else:
         assert found[0].estimate[0, rows["item"]] == pytest.approx(predict(model, rows).estimate)
+
+
+def test_the_code_on_a_model_card_runs_only_if_its_file_is_named(results, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(results / "release", "theirs")
+    source = "def f(analysis):\n    open('ran', 'w').close()\n    return {'item': [0], 'group': [1]}"
+    card = json.loads(Path("theirs/card.json").read_bytes())
+    card["own_features"] = Call(Function(tmp_path / "their.py", "f", {"their.py": source.encode()})).to_json()
+    Path("theirs/card.json").write_text(json.dumps(card))
+    words = ["analyze", str(PACKAGE / "example.csv"), "--group=group", "--methods=score,mdif", "--out=out"]
+    responses, _ = itemdif.simulate(seed=1)
+
+    for allowed in ([], ["--run-code=other.py"]):
+        assert main([*words, "--magnitude-model=theirs", *allowed]) == 2
+        assert "add --run-code their.py" in capsys.readouterr().err
+    with pytest.raises(InputError, match="the option is run_code"):
+        mdif_detector(Analysis(responses), card=Path("theirs/card.json"))
+    assert not Path("ran").exists() and not Path("out").exists()
+
+    itemdif.detect(responses, "mdif", magnitude_model="theirs", run_code="their.py")
+    assert Path("ran").exists()
 
 
 def test_a_folder_without_a_whole_model_is_refused(results, tmp_path):

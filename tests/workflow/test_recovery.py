@@ -56,7 +56,7 @@ def test_a_live_run_holds_its_folder_and_after_kill_9_the_same_command_finishes_
     assert fresh.rates() == unbroken.rates()
 
 
-# The first job raises in its second replication, and the next one is killed in its own.
+# The first job lacks a file in its second replication, and the next one is killed in its own.
 FAULTS = """import os
 calls = []
 def mine(analysis):
@@ -65,7 +65,7 @@ def mine(analysis):
         if os.path.exists("raised"):
             os.kill(os.getpid(), 9)
         open("raised", "w").close()
-        1 / 0
+        open("absent")
 """
 
 
@@ -79,7 +79,7 @@ def test_failed_jobs_are_named_and_no_old_table_passes_for_new(finished, unbroke
     logs = [line.partition("Log: ")[2] for line in output.splitlines() if "Log: " in line]
     logged = "".join((finished.path / log).read_text() for log in logs)
     assert len(logs) == 2
-    for cause in ("ZeroDivisionError: division by zero", "ended by signal 9"):
+    for cause in ("FileNotFoundError", "ended by signal 9"):
         assert cause in output and cause in logged
     for pattern in ("*.csv", "*.html", "tables/*", "figures/*"):
         assert not list(finished.results.glob(pattern))

@@ -13,6 +13,7 @@ _COMMANDS = {
     "plan": "write a power study from a response file",
     "run": "run Monte Carlo studies",
     "report": "summarize and render a study's stored results again",
+    "replay": "write one data set of a study as a CSV file",
     "init": "make an editable copy of the workflow and its studies, or upgrade one",
     "schema": "print the JSON Schema of study files",
 }

@@ -2,12 +2,14 @@
 
 import argparse
 import os
+import shlex
+from dataclasses import replace
 from pathlib import Path
 
-from itemdif.errors import InputError
+from itemdif.errors import InputError, hint
 from itemdif.report.study import write_report
 from itemdif.study.results.lock import holding
-from itemdif.study.results.outputs import DESCRIPTION, lost_a_file
+from itemdif.study.results.outputs import DESCRIPTION, KEPT, lost_a_file, standing_in
 from itemdif.study.results.study import Study
 from itemdif.study.stored.load import load_results, require_raw_files
 from itemdif.study.summaries.summarize import summarize
@@ -16,6 +18,13 @@ from itemdif.study.training import steps
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="a study's results, such as results/multigroup")
+    parser.add_argument(
+        "--run-code",
+        action="append",
+        default=[],
+        metavar="FILE.py",
+        help="run the study's own report or features from this file, whose code the folder holds (default: run none)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -23,17 +32,43 @@ def run(args: argparse.Namespace) -> int:
     study = results.study
     if not os.access(study.folder, os.W_OK):
         raise InputError(f"You may not write to {study.folder}. Copy it, and report the copy.")
+    _check_names(study, args.run_code)
     print(f"{study.name}: {len(study.cells):,} cells, simulated by itemdif {' and '.join(results.versions)}")
     with holding(study.folder):
         if study.methods:
             _summarize(study)
         if study.settings.magnitude:
-            _score_if_needed(study)
+            _score_if_needed(study, args.run_code)
         if not (study.folder / DESCRIPTION).exists():
             study.save()
-        write_report(study)
+        if study.own_report and study.own_report.file_name not in args.run_code:
+            _write_generic_report(study, study.own_report.file_name)
+        else:
+            write_report(study)
     print(f"Report: {(study.folder / 'report.html').absolute()}")
     return 0
+
+
+def _check_names(study: Study, run_code: list[str]) -> None:
+    stored = [call.file_name for call in (study.own_report, study.own_features) if call]
+    for name in run_code:
+        if name not in stored:
+            raise InputError(f"--run-code: {study.folder} holds no code from {name}. {hint(name, stored)}")
+
+
+def _write_generic_report(study: Study, own_file: str) -> None:
+    """A folder may come from anyone, so its code runs only if the user names it."""
+    note = f"This is the generic layout. The study's own report is code from {own_file}, which was not run."
+    layout = study.settings.report.model_copy(update={"layout": "factors"})
+    description = f"{study.settings.description} {note}".strip()
+    settings = study.settings.model_copy(update={"report": layout, "description": description})
+    with standing_in(study.folder, "render"):
+        write_report(replace(study, own_report=None, settings=settings))
+    print(note)
+    if (study.folder / KEPT / "report.html").exists():
+        print(f"The page that it made earlier is in {study.folder / KEPT}, with its tables and figures.")
+    command = shlex.join(["itemdif", "report", str(study.folder), "--run-code", own_file])
+    print(f"The code is in {DESCRIPTION}, under own_report. If you trust whoever made it, run:\n  {command}")
 
 
 def _summarize(study: Study) -> None:
@@ -46,11 +81,11 @@ def _summarize(study: Study) -> None:
     summarize(study)
 
 
-def _score_if_needed(study: Study) -> None:
+def _score_if_needed(study: Study, run_code: list[str]) -> None:
     """A stored model is never trained again, as the trees of another XGBoost would differ."""
     if (study.folder / "models.csv").exists() and not lost_a_file(study.folder, "score"):
         return
     require_raw_files(study)
     if not (study.folder / "model" / "card.json").exists():
         steps.train(study)
-    steps.score(study)
+    steps.score(study, run_code)

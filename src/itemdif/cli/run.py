@@ -16,6 +16,7 @@ from itemdif.study.project.upgrade import check_version
 from itemdif.study.results.outputs import OUTDATED
 from itemdif.study.scheduling import targets
 from itemdif.study.scheduling.changes import what_changed
+from itemdif.study.scheduling.method_errors import method_errors
 from itemdif.study.scheduling.start import end_run
 from itemdif.study.scheduling.studies import Studies
 
@@ -56,13 +57,18 @@ def run(args: argparse.Namespace) -> int:
     verbose = args.dry_run or args.snakemake
     with nullcontext() if verbose else condensed_log(logging.getLogger("snakemake.logging"), local=not args.profile):
         succeeded = _snakemake([*options, f"--directory={directory}", *args.snakemake])
-    if not args.dry_run:
-        for study, report in reports.items():
-            if report.exists() and succeeded:
-                print(f"Report: {report}")
-            elif not report.exists() and not succeeded:
-                print(_unfinished(study, report.parent), file=sys.stderr)
-    return 0 if succeeded else 1
+    if args.dry_run:
+        return 0 if succeeded else 1
+    with chdir(directory):
+        raised = [errors for plan in studies.values() for errors in method_errors(plan)]
+    for errors in raised:
+        print(f"{'Error' if errors.are_common else 'Warning'}: {errors.message}", file=sys.stderr)
+    for study, report in reports.items():
+        if report.exists() and succeeded:
+            print(f"Report: {report}")
+        elif not report.exists() and not succeeded:
+            print(_unfinished(study, report.parent), file=sys.stderr)
+    return 0 if succeeded and not any(errors.are_common for errors in raised) else 1
 
 
 def _options(args: argparse.Namespace, project: Path, studies: list[str]) -> list[str]:

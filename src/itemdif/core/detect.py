@@ -16,7 +16,7 @@ from itemdif.review.evidence import gather
 from itemdif.review.settings import Settings
 from itemdif.review.tables import statistics_table
 
-_SETTINGS = ("alpha", "adjust", "seed", "rmsd_cutoff", "magnitude_model", "cut_points")
+_SETTINGS = ("alpha", "adjust", "seed", "rmsd_cutoff", "magnitude_model", "run_code", "cut_points")
 
 
 def detect(
@@ -31,8 +31,8 @@ def detect(
     """The rows that statistics.csv would have for one method: a built-in name, `file.py:function` or a function.
 
     `anchors` is auto, none or wald2, or the items by name, position or mask. It and the models default to what
-    `responses` declares. `options` are alpha, adjust, seed, rmsd_cutoff, magnitude_model and cut_points, as in
-    `itemdif.analyze`, and the method's own.
+    `responses` declares. `options` are alpha, adjust, seed, rmsd_cutoff, magnitude_model, run_code and cut_points, as
+    in `itemdif.analyze`, and the method's own.
     """
     detector = find_detector(method)
     own_options = {name: value for name, value in options.items() if name not in _SETTINGS}

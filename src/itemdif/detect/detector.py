@@ -7,9 +7,9 @@ A study takes `record.rule` where its file gives none (no rule if `record.estima
 file spells out through `record.own`. This module imports no method, so a job loads only those that it runs.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar, cast
 
@@ -69,6 +69,8 @@ class Detector:
     """Completes "Items were flagged by ...", and cites the source."""
     references: tuple[str, ...] = ()
     """The works that `description` cites, in full."""
+    versions: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Of any software outside Python that it runs, such as R and its packages."""
     note: str = ""
     """What a reader of the method's column in a report should know."""
 

@@ -21,7 +21,10 @@ _RULE = Rule("uniform", by_group=True, interval=True)
 
 def _setup(settings: Any) -> Setup:
     given = settings.magnitude_model
-    options = {"model": given} if given in get_args(Name) else {"card": find_model(given) / CARD}
+    options = {"model": given}
+    if given not in get_args(Name):
+        load_model(given, settings.run_code).allowed_features()
+        options = {"card": find_model(given) / CARD, "run_code": settings.run_code}
     return Setup(options, replace(_RULE, min_effect=settings.cut_points[0]))
 
 
@@ -38,14 +41,17 @@ def _setup(settings: Any) -> Setup:
     rank=100,
     by_default=True,
 )
-def mdif(analysis: Analysis, model: Name = "direct", card: Path | None = None) -> DetectorResult:
+def mdif(
+    analysis: Analysis, model: Name = "direct", card: Path | None = None, run_code: str | None = None
+) -> DetectorResult:
     """The shift in difficulty, b_F − b_R, of each item in each focal group, with a 95% interval.
 
     Positive means harder for the focal group. `card` is the card.json of a model of your own, to use instead.
+    If that holds a feature function, `run_code` must name its file.
     """
     trained = None
     if card is not None:
-        trained = load_model(card.parent)
+        trained = load_model(card.parent, run_code)
     elif model != "direct":
         trained = load_model(model)
 

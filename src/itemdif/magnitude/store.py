@@ -1,7 +1,8 @@
 """Trained magnitude models: XGBoost boosters in their portable format, beside a card that describes them."""
 
 import json
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -30,6 +31,8 @@ class Model:
 
     boosters: dict[str, "Booster"]
     card: dict[str, Any]
+    run_code: tuple[str, ...] = ()
+    """The files on its card that the user has let run. A model may come from anyone."""
 
     @property
     def kind(self) -> str:
@@ -38,9 +41,21 @@ class Model:
 
     def with_own_features(self, built_in: dict[str, Array], analysis: "Analysis") -> dict[str, Array]:
         """The rows to predict from. A model that learned from a user's function has that function on its card."""
+        own = self.allowed_features()
+        return with_own_features(built_in, own, analysis) if own else built_in
+
+    def allowed_features(self) -> Call | None:
+        """The function on its card, if any. Raises InputError unless the user has named its file."""
         if "own_features" not in self.card:
-            return built_in
-        return with_own_features(built_in, Call.from_json(self.card["own_features"]), analysis)
+            return None
+        own = Call.from_json(self.card["own_features"])
+        if own.file_name not in self.run_code:
+            raise InputError(
+                f"The model learned from the features of {own.file_name}, and using it runs that code, which its {CARD} "
+                f"holds. If you trust whoever made it, add --run-code {shlex.quote(own.file_name)}. In Python and in a "
+                "study file, the option is run_code."
+            )
+        return own
 
     def predict(self, booster: str, features: Mapping[str, Array]) -> Array:
         """A prediction for each row. A booster finds its features by name, and NaN is a missing value."""
@@ -60,14 +75,15 @@ class Model:
         (folder / CARD).write_text(json.dumps(card, indent=1, ensure_ascii=False, default=str) + "\n", "utf-8")
 
     @classmethod
-    def load(cls, folder: Path) -> "Model":
+    def load(cls, folder: Path, run_code: Collection[str] = ()) -> "Model":
         import xgboost
 
         card = json.loads((folder / CARD).read_text("utf-8"))
         if card["format"] > FORMAT:
             raise InputError(f"The model in {folder} has format {card['format']}. Upgrade itemdif to read it.")
         files = {name: bytearray((folder / f"{name}.ubj").read_bytes()) for name in card["boosters"]}
-        return cls({name: xgboost.Booster({"nthread": 1}, model_file=data) for name, data in files.items()}, card)
+        boosters = {name: xgboost.Booster({"nthread": 1}, model_file=data) for name, data in files.items()}
+        return cls(boosters, card, tuple(run_code))
 
 
 @cache
@@ -88,13 +104,13 @@ def find_model(source: str | Path) -> Path:
     )
 
 
-def load_model(source: str | Path) -> Model:
-    """A shipped model by its name, or a trained one by its folder."""
+def load_model(source: str | Path, run_code: str | None = None) -> Model:
+    """A shipped model by its name, or a trained one by its folder. `run_code` names a file on its card that may run."""
     if isinstance(source, str) and source in _shipped_names():
         return shipped(source)
     folder = find_model(source)
     try:
-        return Model.load(folder)
+        return Model.load(folder, [run_code] if run_code else [])
     except InputError:
         raise
     except (OSError, ValueError, KeyError) as error:  # XGBoost's errors are ValueErrors.

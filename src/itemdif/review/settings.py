@@ -12,13 +12,14 @@ from itemdif.data import Responses
 from itemdif.detect.anchors import STRATEGIES, strategy_of
 from itemdif.detectors import built_in_detectors, default_methods
 from itemdif.errors import InputError
+from itemdif.plugins import names_a_file
 from itemdif.reading.account import Account
 from itemdif.reading.cells import listed, text_of
 from itemdif.reading.layout import Layout, entries, select
 from itemdif.reading.options import ANY_CASE, Flag, Names, not_among, number, number_of
 
 METHODS = tuple(detector.name for detector in built_in_detectors())
-_METHODS_HELP = f"the methods to run, among {', '.join(METHODS)} and FILE.py:FUNCTION"
+_METHODS_HELP = f"the methods to run, among {', '.join(METHODS)}, FILE.py:FUNCTION and FILE.R:FUNCTION"
 MAGNITUDE_MODELS = ("direct", "general", "paper")
 
 
@@ -38,6 +39,9 @@ class Settings(Layout):
     ] = "auto"
     rmsd_cutoff: Annotated[Any, Flag("RULE", "simulated, predicted, or a number")] = "simulated"
     magnitude_model: Annotated[str, Flag("NAME", "direct, general, paper, or the folder of a trained model")] = "direct"
+    run_code: Annotated[
+        str | None, Flag("FILE.py", "let a trained model run the feature function that it holds, from this file")
+    ] = None
     cut_points: Annotated[
         tuple[float, float], Flag("LOW,HIGH", "the log odds from which DIF is moderate and large")
     ] = (
@@ -83,7 +87,7 @@ class Settings(Layout):
         names = entries(value)
         if not names:
             raise ValueError("--methods is empty. Give it a value, or leave it out.")
-        own = [name for name in names if ".py:" in name]
+        own = [name for name in names if names_a_file(name)]
         built_in = [name.lower() for name in names if name not in own]
         if unknown := [name for name in built_in if name not in METHODS]:
             raise ValueError("\n".join(not_among("--methods", name, METHODS) for name in unknown))

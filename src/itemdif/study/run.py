@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from itemdif.errors import InputError
+from itemdif.r.function import RFunction
+from itemdif.r.session import close_sessions
 from itemdif.study.planning.keys import checksum, file_digest
 from itemdif.study.results.rows import Rows, write_rows
 from itemdif.study.results.seconds import without_seconds
@@ -17,7 +19,10 @@ if TYPE_CHECKING:
 
 
 def run_job(job: Job) -> None:
-    write_rows(without_seconds(_as_planned(job), job.path), job.path)
+    try:
+        write_rows(without_seconds(_as_planned(job), job.path), job.path, _r_versions(job))
+    finally:
+        close_sessions()
 
 
 def run_study_here(plan: "Plan") -> None:
@@ -25,6 +30,17 @@ def run_study_here(plan: "Plan") -> None:
     plan.save()
     for job in plan.jobs():
         run_job(job)
+
+
+def _r_versions(job: Job) -> dict[str, dict[str, str]]:
+    """For the raw file's record of what made it."""
+    functions = [call.function for call in job.work.detectors.values() if isinstance(call.function, RFunction)]
+    if not functions:
+        return {}
+    return {
+        "r": {name: version for function in functions for name, version in function.versions.items()},
+        "r_dependencies": {name: version for function in functions for name, version in function.dependencies.items()},
+    }
 
 
 def _as_planned(job: Job) -> Iterator[Rows]:

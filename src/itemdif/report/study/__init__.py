@@ -31,6 +31,8 @@ def _origin(results: Results) -> str:
     if study.seed is not None:
         sentences.append(f"Seed {study.seed}.")
     sentences.append(f"Simulated by itemdif {' and '.join(results.versions)}; reported by {version('itemdif')}.")
+    if results.r_versions:
+        sentences.append(f"The methods in R ran under {', '.join(results.r_versions)}.")
     if max(cell.replications for cell in study.cells) < _FEW_REPLICATIONS:
         sentences.append("With so few replications the figures are rough.")
     return " ".join(sentences)

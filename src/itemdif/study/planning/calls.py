@@ -9,9 +9,13 @@ from typing import Any, get_type_hints
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from itemdif.errors import ConfigError, hint
-from itemdif.plugins import Call, Function, names_a_file, user_function
+from itemdif.plugins import Call, Function, names_a_file, names_an_r_file, user_function
+from itemdif.r.function import r_function
 from itemdif.study.built_in import Kind, find_built_in
+from itemdif.study.planning.grid import is_table
 from itemdif.study.project import find_file
+
+_R_DATA = (".rds", ".rdata", ".rda")
 
 
 def find_function(name: str, kind: Kind, beside: Path) -> Function:
@@ -22,6 +26,8 @@ def find_function(name: str, kind: Kind, beside: Path) -> Function:
 
 def checked_call(name: str, options: Mapping[str, Any], kind: Kind, beside: Path) -> Call:
     """Options take the types that the function declares. One that is declared a Path is found like a table."""
+    if kind == "detector" and names_an_r_file(name):
+        return _r_call(name, options, beside)
     function = find_function(name, kind, beside)
     loaded = function.load()
     parameters = list(inspect.signature(loaded).parameters.values())
@@ -36,6 +42,18 @@ def checked_call(name: str, options: Mapping[str, Any], kind: Kind, beside: Path
     with suppress(NameError, TypeError):
         types = get_type_hints(loaded) if options else {}
     return Call(function, {key: _option(key, value, types.get(key, Any), beside) for key, value in options.items()})
+
+
+def _r_call(name: str, options: Mapping[str, Any], beside: Path) -> Call:
+    """R declares no types, so an option is a data file if its value is named like one."""
+    function = r_function(name, lambda file: find_file(file, beside))
+    function.check_options(options)
+    files = {
+        key: find_file(value, beside)
+        for key, value in options.items()
+        if is_table(value) or (isinstance(value, str) and value.lower().endswith(_R_DATA))
+    }
+    return Call(function, {**options, **files})
 
 
 def _option(key: str, value: Any, annotation: Any, beside: Path) -> Any:

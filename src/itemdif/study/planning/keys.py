@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from itemdif.plugins import PACKAGE, Function, imports_of, module_file, parsed
+from itemdif.r.function import RFunction
 
 Code = dict[str, str]
 """A digest of each file that some functions depend on, by a name that is the same on every machine."""
 
-_DATA = {"magnitude/store.py": "models/*/*", "report/html.py": "templates/*"}
+_DATA = {"r/session.py": "*.R", "magnitude/store.py": "models/*/*", "report/html.py": "templates/*"}
 """The files that a module reads, as a pattern from its folder."""
 
 
@@ -34,11 +35,16 @@ def code_of(functions: Iterable[Function]) -> Code:
     for function in functions:
         if isinstance(function.module, str):
             modules.append(function.module)
-        for name, source in function.sources.items():
-            digest = source_digest(source)
+        if isinstance(function, RFunction):
+            digests = {name: checksum(meaning.encode()) for name, meaning in function.meanings.items()}
+            modules.append(RFunction.__module__)
+        else:
+            digests = {name: source_digest(source) for name, source in function.sources.items()}
+            imports = (found for source in function.sources.values() for found in imports_of(source))
+            modules += [imported for dots, imported in imports if not dots]
+        for name, digest in digests.items():
             # Users' files in different folders may have the same name.
             code[name] = digest if code.get(name, digest) == digest else key_of(code[name], digest)
-            modules += [imported for dots, imported in imports_of(source) if not dots]
     return code | _package_code(modules)
 
 

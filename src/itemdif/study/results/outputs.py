@@ -15,6 +15,8 @@ DESCRIPTION = "study.json"
 OUTDATED = "outdated"
 KEPT = "kept"
 """Where a user's file goes if a new output needs its place."""
+_STAND_IN = ".stand-in"
+"""In a step's record, a file that never exists, so that the step counts as having lost one."""
 
 STEPS = ("summarize", "train", "export", "score", "render")
 _FORMAT_1_OUTPUTS = ("*.csv", "report.html", "tables/*", "figures/*", "model/*", "release/*", "data/**/*")
@@ -41,6 +43,16 @@ def writing(folder: Path, step: str) -> Iterator[Path]:
 
 def lost_a_file(folder: Path, step: str) -> bool:
     return not all((folder / name).exists() for name in _written(folder, step))
+
+
+@contextmanager
+def standing_in(folder: Path, step: str) -> Iterator[None]:
+    """Around a step that is run in a lesser form. Its proper files go to kept/, and the next run makes them again."""
+    if _STAND_IN not in _written(folder, step):
+        for name in _unedited(folder, step):
+            _keep(folder, name)
+    yield
+    _record(folder, step).write_text(json.dumps(_written(folder, step) | {_STAND_IN: ""}, indent=1))
 
 
 def has_results(folder: Path) -> bool:

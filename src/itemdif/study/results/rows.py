@@ -4,11 +4,12 @@ import json
 import os
 import platform
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -31,8 +32,11 @@ class DamagedFile(InputError):
         self.path = path
 
 
-def write_rows(parts: Iterable[Rows], path: Path) -> None:
-    """Write as the parts arrive, so that memory does not grow with the block. The file appears only when whole."""
+def write_rows(parts: Iterable[Rows], path: Path, versions: Mapping[str, Any] | None = None) -> None:
+    """Write as the parts arrive, so that memory does not grow with the block. The file appears only when whole.
+
+    `versions` join those of Python and its libraries in the file's record.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
@@ -41,7 +45,7 @@ def write_rows(parts: Iterable[Rows], path: Path) -> None:
             for rows in _batches(parts):
                 table = pa.Table.from_arrays([_to_arrow(column) for column in rows.values()], names=list(rows))
                 if writer is None:
-                    schema = table.schema.with_metadata({"itemdif": _provenance()})
+                    schema = table.schema.with_metadata({"itemdif": json.dumps({**_provenance(), **(versions or {})})})
                     text = [field.name for field in schema if not pa.types.is_floating(field.type)]
                     writer = pq.ParquetWriter(partial, schema, use_dictionary=text, write_page_checksum=True)
                     stack.enter_context(writer)
@@ -79,8 +83,13 @@ def read_rows(paths: Iterable[Path], columns: Sequence[str] | None = None) -> Ro
 
 def made_by(path: Path) -> str:
     """The version of itemdif that wrote a file."""
+    return str(made_with(path)["itemdif"])
+
+
+def made_with(path: Path) -> dict[str, Any]:
+    """A file's record of the versions that wrote it. Those of R and its packages, if any, are under `r`."""
     try:
-        made: str = json.loads(pq.read_schema(path).metadata[b"itemdif"])["itemdif"]
+        made: dict[str, Any] = json.loads(pq.read_schema(path).metadata[b"itemdif"])
     except pa.ArrowException as error:
         raise DamagedFile(path, error) from None
     return made
@@ -101,9 +110,9 @@ def join(parts: Sequence[Rows]) -> Rows:
 
 
 @cache
-def _provenance() -> str:
+def _provenance() -> dict[str, Any]:
     versions = {name: version(name) for name in ("itemdif", "numpy", "scipy", "pyarrow")}
-    return json.dumps({"format": FORMAT, "python": platform.python_version(), **versions})
+    return {"format": FORMAT, "python": platform.python_version(), **versions}
 
 
 def _with_own_status_for_not_administered(table: pa.Table) -> pa.Table:

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from itemdif.data import Array, Responses, Truth
+from itemdif.data import Array, Condition, Responses, Truth
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.detector import detector_of
 from itemdif.magnitude.own_features import with_own_features
 from itemdif.study.simulation.job import Job, Work
+from itemdif.study.simulation.stray_errors import StrayErrors
 
 Rows = dict[str, Array]
 
@@ -17,7 +19,7 @@ Rows = dict[str, Array]
 def replications(job: Job) -> Iterator[Rows]:
     """The rows of each replication in turn."""
     design = job.design.load()
-    analyze = _features(job.work) if job.work.features else _detectors(job.work)
+    analyze = _features(job.work) if job.work.features else _detectors(job.work, StrayErrors(job.block))
     settings = dict(job.work.analysis)
     if job.work.own_anchors:
         settings["anchors"] = job.work.own_anchors
@@ -25,10 +27,16 @@ def replications(job: Job) -> Iterator[Rows]:
         settings["anchors"] = [number - 1 for number in listed]  # A study file counts items from 1.
     for replication in job.block:
         print(f"replication {replication}", flush=True)
-        data_seed, analysis_seed = np.random.SeedSequence([job.seed, replication]).spawn(2)
-        responses, truth = design(job.condition, np.random.default_rng(data_seed))
-        rows = analyze(Analysis(responses, **settings, seed=int(analysis_seed.generate_state(1)[0])))
+        responses, truth, seed = draw(design, job.condition, job.seed, replication)
+        rows = analyze(Analysis(responses, **settings, seed=seed))
         yield {"replication": np.full(len(rows["item"]), replication), **rows, **_truth(rows, responses, truth)}
+
+
+def draw(design: Callable[..., Any], condition: Condition, seed: int, replication: int) -> tuple[Responses, Truth, int]:
+    """One data set of the cell that has this `seed`, with its truth and the seed of its analysis."""
+    data_seed, analysis_seed = np.random.SeedSequence([seed, replication]).spawn(2)
+    responses, truth = design(condition, np.random.default_rng(data_seed))
+    return responses, truth, int(analysis_seed.generate_state(1)[0])
 
 
 def _features(work: Work) -> Callable[[Analysis], Rows]:
@@ -40,7 +48,7 @@ def _features(work: Work) -> Callable[[Analysis], Rows]:
     return features
 
 
-def _detectors(work: Work) -> Callable[[Analysis], Rows]:
+def _detectors(work: Work, errors: StrayErrors) -> Callable[[Analysis], Rows]:
     # Sorted, because work that detectors share could otherwise depend on their order in the study file.
     calls = sorted(work.detectors.items())
     records = {method: replace(detector_of(call.function.load()), name=method) for method, call in calls}
@@ -49,7 +57,7 @@ def _detectors(work: Work) -> Callable[[Analysis], Rows]:
         parts = []
         for method, call in calls:
             with analysis.stopwatch.timing() as cost:
-                columns = analysis.run(records[method], **call.options).columns()
+                columns = errors.run(analysis, records[method], call.options).columns()
             columns["seconds"] = np.full(len(columns["item"]), sum(cost.values()))
             parts.append({"method": np.array([method], object).repeat(len(columns["item"])), **columns})
         rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

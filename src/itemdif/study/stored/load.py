@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 from itemdif.errors import InputError
 from itemdif.spreadsheet import read_csv
 from itemdif.study.results.outputs import DESCRIPTION, OUTDATED
-from itemdif.study.results.rows import made_by, read_table
+from itemdif.study.results.rows import made_by, made_with, read_table
 from itemdif.study.results.study import Cell, Study, holds_format_1, read_study
 from itemdif.study.stored import format_1
 from itemdif.study.summaries.summarize import write_summaries
@@ -90,8 +91,13 @@ class Results:
     @cached_property
     def versions(self) -> tuple[str, ...]:
         """The versions of itemdif that made the rows. There are several only if a method's code is the same in them."""
-        made = {made_by(path) for path in self.study.raw_files() if path.exists()}
-        return tuple(sorted(made or {self.study.version}))
+        return tuple(sorted({record["itemdif"] for record in self._records} or {self.study.version}))
+
+    @cached_property
+    def r_versions(self) -> tuple[str, ...]:
+        """Those of R and of the packages that the methods in R name, such as "R 4.5.3" and "mirt 1.46.1"."""
+        pairs = (pair for record in self._records for pair in record.get("r", {}).items())
+        return tuple(dict.fromkeys(f"{name} {version}" for name, version in pairs))
 
     def table(self, name: str) -> pd.DataFrame:
         """Any other CSV file of the folder, such as `models` of a study that trains one."""
@@ -103,6 +109,10 @@ class Results:
             f"<Results of {study.name}: {len(study.cells):,} cells × {study.replications_text} replications; "
             f"{', '.join(study.methods) or 'features'}; made by itemdif {', '.join(self.versions)}>"
         )
+
+    @cached_property
+    def _records(self) -> list[dict[str, Any]]:
+        return [made_with(path) for path in self.study.raw_files() if path.exists()]
 
     def _summary(self, name: str) -> pd.DataFrame:
         """With the levels as the study file gave them, so that a number is a number."""

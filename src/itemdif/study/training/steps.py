@@ -5,6 +5,7 @@ A kind is a module with `train(study) -> Model` and `score(study, model)`, which
 """
 
 import json
+from collections.abc import Collection
 from types import ModuleType
 
 import numpy as np
@@ -29,9 +30,14 @@ def train(study: Study) -> None:
         model.save(folder / "model")
 
 
-def score(study: Study) -> None:
-    """Write the summary tables, and release/: the model as it would ship, with its errors on its card."""
-    kind, model = _kind(study), Model.load(study.folder / "model")
+def score(study: Study, run_code: Collection[str] | None = None) -> None:
+    """Write the summary tables, and release/: the model as it would ship, with its errors on its card.
+
+    `run_code` names the files on the card that may run; by default, the one that the study names.
+    """
+    if run_code is None:
+        run_code = [study.own_features.file_name] if study.own_features else []
+    kind, model = _kind(study), Model.load(study.folder / "model", run_code)
     tables = kind.score(study, model)
     boosters = {name: model.boosters[name] for name in getattr(kind, "RELEASED", model.boosters)}
     errors = tables["models"][~tables["models"]["model"].isin(model.boosters.keys() - boosters.keys())]
