@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.11
   - pip
+  # For methods in R, add r-base and the packages that they use, such as r-mirt.
   # Snakemake is not on conda-forge, so everything comes from pip at the tested versions.
   - pip:
       - --constraint constraints.txt

@@ -147,7 +147,8 @@ def draw(condition, rng):
     group = np.repeat([0, 1, 2], 300)
     scores = (rng.logistic(size=(900, 12)) < rng.normal(size=(900, 1))).astype(np.int8)
     scores[group == 0, 0] = scores[group == 1, 1] = scores[group > 0, 2] = -1
-    return Responses(scores, group, tuple("abcdefghijkl"), tuple("RFG")), Truth(np.zeros((3, 12)), np.zeros((3, 12)))
+    responses = Responses(scores, group, tuple("abcdefghijkl"), tuple("RFG"), covariate=rng.normal(size=900))
+    return responses, Truth(np.zeros((3, 12)), np.zeros((3, 12)))
 """
     suite = {"analysis": {"anchors": "none", "model": "2pl"}, "detectors": dict.fromkeys(built_in("detector"))}
     given = {"replications": 1, "design": "gaps.py:draw", "grids": {"main": None}, "suites": {"all": suite}}

@@ -51,9 +51,9 @@ class Model:
         own = Call.from_json(self.card["own_features"])
         if own.file_name not in self.run_code:
             raise InputError(
-                f"The model learned from the features of {own.file_name}, and using it runs that code, which its {CARD} "
-                f"holds. If you trust whoever made it, add --run-code {shlex.quote(own.file_name)}. In Python and in a "
-                "study file, the option is run_code."
+                f"The model learned from the features of {own.file_name}, and using it runs that code, which its "
+                f"{CARD} holds. If you trust whoever made it, add --run-code {shlex.quote(own.file_name)}. In Python "
+                "and in a study file, the option is run_code."
             )
         return own
 

@@ -79,7 +79,7 @@ class Call(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    use: str | None = Field(None, description="A built-in name or `file.py:function`; by default, the entry's name.")
+    use: str | None = Field(None, description="A built-in name or a file's function; by default, the entry's name.")
 
 
 def _as_call(given: Any) -> Any:
@@ -98,7 +98,7 @@ class SuiteSettings(_Section):
     detectors: dict[str, ShortCall] = Field(
         {},
         description="Detectors, each under the name that the tables give it: empty for the built-in one of that name, "
-        "or `file.py:function`, or a mapping of `use` and options.",
+        "or `file.py:function` or `file.R:function`, or a mapping of `use` and options.",
     )
     features: ShortCall | None = Field(
         None, description="`paper`, `general`, or `file.py:function` to add columns to those of `magnitude.kind`."
