@@ -30,8 +30,10 @@ def test_the_reference_page_is_current(schema):
 
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
-def test_every_shipped_study_passes_the_schema_and_the_planner(schema, path):
+def test_every_shipped_study_passes_the_schema_and_the_planner(schema, path, request):
     Draft202012Validator(schema).validate(yaml.safe_load(path.read_bytes()))
+    if ".R:" in path.read_text("utf-8"):
+        request.getfixturevalue("r")
 
     assert load_study(path).cells
 
