@@ -48,8 +48,8 @@ def measure() -> str:
     return f"""## The bridge to R
 
 A method that reads the anchors and returns a constant, in {versions_text(function.versions)}, less the same
-method in Python. Elapsed time, over {REPEATS} alternating pairs. R starts once for each job, and a script's packages
-add their own loading time to that.
+in Python: elapsed time, over {REPEATS} alternating pairs. R starts once for each job, and a script's packages add
+their own time to load.
 
 | Groups × people | Items | Added to a data set, median ms | Mean ms | Starting R, s |
 |---|--:|--:|--:|--:|

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from itemdif.data import MISSING, Responses
+from itemdif.data import Responses
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.result import DetectorResult
 from itemdif.errors import InputError, hint
 from itemdif.plugins import Function
-from itemdif.r.messages import NA_INTEGER
 from itemdif.r.rows import COLUMNS, rows_of
 from itemdif.r.session import RError, RSetupError, Session, session_of
 
@@ -73,12 +72,10 @@ class RFunction(Function):
     def _run(self, analysis: Analysis, options: Mapping[str, Any]) -> DetectorResult:
         self.check_options(options)
         responses = analysis.responses
-        scores = responses.scores.astype(np.int32)
-        scores[scores == MISSING] = NA_INTEGER
         fields = {name: _field(responses, name) for name in _FIELDS if name in self.arguments}
         request = {
             "name": self.name,
-            "scores": scores,
+            "scores": responses.scores,
             "items": responses.items,
             "group": responses.group.astype(np.int32) + 1,
             "groups": responses.groups,

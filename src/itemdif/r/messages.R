@@ -1,6 +1,6 @@
 # Reads and writes the values that messages.py describes.
 
-KINDS <- c(null = 0L, logical = 1L, integer = 2L, double = 3L, text = 4L, list = 5L)
+KINDS <- c(null = 0L, logical = 1L, integer = 2L, double = 3L, text = 4L, list = 5L, raw = 6L)
 
 receive <- function(from) {
   head <- readBin(from, "integer", 2)
@@ -8,6 +8,7 @@ receive <- function(from) {
   n <- head[2]
   switch(names(KINDS)[head[1] + 1],
     null = NULL,
+    raw = readBin(from, "raw", n),
     logical = readBin(from, "logical", n),
     integer = readBin(from, "integer", n),
     double = readBin(from, "double", n),

@@ -10,7 +10,6 @@ from typing import IO, Any
 
 import numpy as np
 
-NA_INTEGER = np.iinfo(np.int32).min
 _HEAD = struct.Struct("=ii")
 
 
@@ -23,10 +22,11 @@ class _Kind(IntEnum):
     """The length of each entry in bytes, and then all of them in UTF-8."""
     LIST = 5
     """The names, as TEXT or NULL, and then each entry."""
+    RAW = 6
 
 
 def encode(value: Any) -> bytes:
-    """An int32 array becomes R's integers, and any other number a double. A list of like values becomes a vector."""
+    """Arrays of int8 and int32 become raw and integer vectors, and a list of like values a vector of their type."""
     if value is None:
         return _HEAD.pack(_Kind.NULL, 0)
     if isinstance(value, np.ndarray):
@@ -46,6 +46,8 @@ def encode(value: Any) -> bytes:
 def _encode_array(values: np.ndarray) -> bytes:
     if values.dtype == bool:
         kind, values = _Kind.LOGICAL, values.astype(np.int32)
+    elif values.dtype == np.int8:
+        kind = _Kind.RAW
     elif values.dtype == np.int32:
         kind = _Kind.INTEGER
     else:

@@ -22,6 +22,8 @@ local(envir = new.env(parent = baseenv()), {
   run <- function(name, scores, items, group, groups, values, asked, columns, seed) {
     method <- globalenv()[[name]]
     data <- list2env(values, parent = globalenv())
+    scores <- as.integer(scores)
+    scores[scores == 255L] <- NA # Python's -1, as a byte.
     data$scores <- matrix(scores, ncol = length(items), dimnames = list(NULL, items))
     data$group <- structure(group, levels = groups, class = "factor")
     lapply(names(asked), function(argument) {
