@@ -6,7 +6,7 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.errors import FitError
-from itemdif.irt.fit import TOLERANCE, Fit, fit
+from itemdif.irt.fit import Fit, fit
 from itemdif.irt.information import Information
 from itemdif.irt.items import GUESSING, SLOPE
 from itemdif.irt.parameters import FitSpec
@@ -34,16 +34,15 @@ class Calibrations(NamedTuple):
         return Calibrations((change @ self.estimates[..., None])[..., 0], change @ self.covariance @ change.mT)
 
 
-def with_free_items(start: Fit, free: Array, reshaped: Array | None = None, tolerance: float = TOLERANCE) -> Fit:
-    """A fit in which each focal group has its own difficulty of the `free` items. Both masks are (items,).
+def freeing(shared: Fit, free: Array, reshaped: Array | None = None) -> FitSpec:
+    """The model in which each focal group has its own difficulty of the `free` items. Both masks are (items,).
 
     The slopes and steps of those that are `reshaped` are its own too, by default of all. Asymptotes stay shared, and so
     does a 1PL slope.
     """
-    own = np.outer(np.arange(len(start.mean)) > 0, free)
-    shape_is_own = own & ~start.layout.common_slope & (free if reshaped is None else reshaped)
-    spec = FitSpec(start.layout.models, start.parameters.spec.guessing_prior, own, "location", shape_is_own)
-    return fit(start.sample, spec, start, tolerance)
+    own = np.outer(np.arange(len(shared.mean)) > 0, free)
+    shape_is_own = own & ~shared.layout.common_slope & (free if reshaped is None else reshaped)
+    return FitSpec(shared.layout.models, shared.parameters.spec.guessing_prior, own, "location", shape_is_own)
 
 
 def calibrate(linked: Fit) -> Calibrations:

@@ -7,17 +7,15 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.calibrations import with_free_items
+from itemdif.detect.calibrations import freeing
 from itemdif.detect.detector import detector
 from itemdif.detect.reasons import absent_groups, failures
 from itemdif.detect.result import DetectorResult
 from itemdif.detect.rule import Rule
 from itemdif.errors import ConfigError, FitError
-from itemdif.irt.fit import Fit
-from itemdif.irt.parameters import DEPARTURE_PRIOR_SD
+from itemdif.irt.fit import Fit, fit
+from itemdif.irt.likelihood_ratio import likelihood_ratio
 
-_TOLERANCE = 1e-4
-"""Of a refit's last gain in χ²."""
 _NO_REFIT = "a model with this item tied or freed could not be fitted"
 
 
@@ -44,8 +42,7 @@ def lrt(analysis: Analysis, parameters: Literal["all", "difficulty"] = "all") ->
     responses, shared, anchors = analysis.responses, analysis.shared_fit(), analysis.anchors()
     reshaped = np.full(responses.n_items, parameters == "all")
     free = ~anchors.mask
-    baseline = with_free_items(shared, free, reshaped) if free.any() else shared
-    at_baseline = _objective(baseline)
+    baseline = fit(shared.sample, freeing(shared, free, reshaped), shared) if free.any() else shared
 
     df = _degrees_of_freedom(shared, reshaped)
     chi2 = np.full(responses.n_items, np.nan)
@@ -53,21 +50,12 @@ def lrt(analysis: Analysis, parameters: Literal["all", "difficulty"] = "all") ->
         switched = free.copy()
         switched[item] = not free[item]
         with suppress(FitError):
-            gain = _objective(with_free_items(baseline, switched, reshaped, _TOLERANCE)) - at_baseline
-            chi2[item] = max(-2 * gain if free[item] else 2 * gain, 0)
+            gain = likelihood_ratio(baseline, freeing(shared, switched, reshaped))
+            chi2[item] = max(-gain if free[item] else gain, 0)
 
     failure = failures(responses, chi2, anchors.studied, otherwise=_NO_REFIT)
     note = absent_groups(responses)
     return DetectorResult.from_chi2("any", chi2, df, studied=anchors.studied, failure=failure, note=note)
-
-
-def _objective(fitted: Fit) -> float:
-    """The log-likelihood with the priors of the shared parameters, which both models have, and with no others."""
-    parameters = fitted.parameters
-    log_prior = parameters.prior(fitted.values)[0]
-    if parameters.tied:
-        log_prior += 0.5 * ((parameters.departures(fitted.values) / DEPARTURE_PRIOR_SD) ** 2).sum()
-    return fitted.log_likelihood + log_prior
 
 
 def _degrees_of_freedom(shared: Fit, reshaped: Array) -> Array:

@@ -7,11 +7,12 @@ from scipy.special import expit
 
 from itemdif.data import Array
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.calibrations import calibrate, with_free_items
+from itemdif.detect.calibrations import calibrate, freeing
 from itemdif.detect.detector import detector
 from itemdif.detect.reasons import PARTIAL_CREDIT, failures
 from itemdif.detect.result import DetectorResult
 from itemdif.detect.rule import Rule
+from itemdif.irt.fit import fit
 
 _LINK_TOLERANCE = 1e-2
 _NO_AREA = "a group answered this item alike, or its curve does not rise"
@@ -40,7 +41,7 @@ def raju(analysis: Analysis) -> DetectorResult:
         return DetectorResult.failed(responses.n_items, PARTIAL_CREDIT)
     linked = analysis.shared_fit()
     if not anchors.mask.all():
-        linked = with_free_items(linked, ~anchors.mask, tolerance=_LINK_TOLERANCE)
+        linked = fit(linked.sample, freeing(linked, ~anchors.mask), linked, _LINK_TOLERANCE)
     estimates, covariance = calibrate(linked)
 
     # The areas depend on the curves' widths 1 / a and on their difficulties b = −d / a.
