@@ -153,6 +153,7 @@ def test_a_study_stores_each_detectors_anchors_and_applies_the_classes(load):
     assert len(used.get_group("best")) == 3 * 4
     assert rates["mh", "b_or_c"] == pytest.approx((with_dif.grade >= 1).mean())
     assert rates["mh", "c"] == pytest.approx((with_dif.grade == 2).mean())
+    assert results.table("anchors").set_index("method").purity["listed"] == pytest.approx(2 / 3)
     assert rates["lasso", "default"] > 0.5
 
 

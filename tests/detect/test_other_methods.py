@@ -92,14 +92,15 @@ def test_awkward_data_give_rows_and_an_item_answered_alike_fails(method, factors
     assert "ok" in rows.status or (method == "sibtest" and len(scores) < 100)
 
 
-@pytest.mark.parametrize("method", ["robust", "lasso"])
+@pytest.mark.parametrize("method", ["robust", "lasso", "score"])
 def test_methods_without_anchors_see_through_one_way_dif_that_misleads_the_all_other_test(method):
     responses = draw(4, n_items=20, sizes=[3000, 3000], dif_items=[1, 2, 3, 4, 5, 6], dif_size=0.8)
     rows = run(method, responses)
 
     assert set(range(6)) <= flagged(method, responses)
     assert len(flagged(method, responses)) <= 8 < len(flagged("lrt", responses))
-    assert not rows.in_anchors[:6].any()
+    assert not rows.in_anchors[rows.item < 6].any()
+    assert rows.in_anchors[rows.item >= 6].mean() > 0.8
 
 
 @pytest.mark.parametrize("method", ["raju", "robust"])

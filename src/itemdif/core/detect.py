@@ -30,7 +30,7 @@ def detect(
 ) -> pd.DataFrame:
     """The rows that statistics.csv would have for one method: a built-in name, `file.py:function` or a function.
 
-    `anchors` is auto, none or wald2, or the items by name, position or mask. It and the models default to what
+    `anchors` is a strategy, or the items by name, position or mask. It and the models default to what
     `responses` declares. `options` are alpha, adjust, seed, rmsd_cutoff, magnitude_model, run_code and cut_points, as
     in `itemdif.analyze`, and the method's own.
     """

@@ -48,7 +48,7 @@ class DetectorResult:
     grade: Array
     """0, 1 or 2 for the classes A, B and C, where the method has its own."""
     in_anchors: Array
-    """Whether the method linked or matched the groups on the row's item, be that item tested or not."""
+    """Whether the method linked or matched all groups on the row's item, be that item tested or not."""
     status: Array
     """OK, ANCHOR, FAILED or NOT_ADMINISTERED."""
     reason: Array

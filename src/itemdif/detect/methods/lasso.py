@@ -70,7 +70,7 @@ def lasso(analysis: Analysis) -> DetectorResult:
         statistic=entry,
         cutoff=found.penalty,
         effect=shift,
-        in_anchors=~selected[1:],
+        in_anchors=~selected.any(axis=0),
         studied=studied,
         first_group=1,
         failure=failures(responses, entry, studied, otherwise="the data hold no information on this shift"),

@@ -64,7 +64,8 @@ def robust(analysis: Analysis, tuning: float = 0.05) -> DetectorResult:
     failure = failures(responses, intercept, studied, otherwise=_NO_ESTIMATE)
     no_slopes = np.where(common_slope, "the 1PL model has no slopes to compare", failure)
     rows: dict[str, Any] = {"studied": studied, "first_group": 1}
-    rows["in_anchors"] = chdtrc(1, intercept**2) > tuning
+    is_outlier = chdtrc(1, intercept**2) <= tuning
+    rows["in_anchors"] = np.isfinite(intercept).any(axis=0) & ~is_outlier.any(axis=0)
     return DetectorResult.join(
         [
             DetectorResult.from_chi2("uniform", intercept**2, 1, effect=shift, failure=failure, **rows),

@@ -57,8 +57,8 @@ def score(analysis: Analysis) -> DetectorResult:
 
     linked = purified.link.linked[:, None]
     failure = np.where(linked, "the data allow no test", "this group cannot be linked to the others")
-    by_group: dict[str, Any] = {"studied": studied, "failure": failure, "in_anchors": ~purified.freed}
     never_freed = ~purified.freed.any(axis=0)
+    by_group: dict[str, Any] = {"studied": studied, "failure": failure, "in_anchors": never_freed}
     return DetectorResult.join(
         [
             DetectorResult.of("any", statistic=deciding, p_value=found.item, studied=studied, in_anchors=never_freed),
