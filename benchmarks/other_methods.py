@@ -50,7 +50,7 @@ def measure() -> str:
 
 Each of 20 2PL items against all the others, in two groups of 500. Both sides of `lrt` make the shared fit and 20
 refits, and both sides of `sibtest` the crossing test too. CPU time on one thread, without start-up: one run of mirt at
-its defaults, and the median of 31 of ours just after. Of {ROUNDS} such rounds, the table has the one with the middle ratio.
+its defaults, and the median of 31 of ours just after. The table has the middle ratio of {ROUNDS} such rounds.
 
 | Method | Peer | Peer, s | itemdif, ms | Ratio | Largest gap in χ² |
 |---|---|--:|--:|--:|--:|

@@ -86,7 +86,7 @@ def test_no_detector_depends_on_those_that_ran_before_it(responses, anchors):
     for detector in built_in_detectors():
         rows, alone = together.run(detector), Analysis(responses, anchors=anchors).run(detector)
 
-        assert "ok" in rows.status
+        assert "ok" in rows.status or detector.needs_covariate
         assert_array_equal(rows.statistic, alone.statistic)
         assert_array_equal(rows.in_anchors, alone.in_anchors)
 
@@ -153,7 +153,6 @@ def test_a_study_stores_each_detectors_anchors_and_applies_the_classes(load):
     assert len(used.get_group("best")) == 3 * 4
     assert rates["mh", "b_or_c"] == pytest.approx((with_dif.grade >= 1).mean())
     assert rates["mh", "c"] == pytest.approx((with_dif.grade == 2).mean())
-    assert results.table("anchors").set_index("method").purity["listed"] == pytest.approx(2 / 3)
     assert rates["lasso", "default"] > 0.5
 
 

@@ -102,8 +102,8 @@ class Analysis:
         part.responses, part.whole, part._memo, part._fits = responses, self, {}, {}
         with suppress(FitError):  # Score-matched methods need no model.
             part._models = self.models()
-        if self.anchor_rule not in _BY_SCORE_TEST:
-            part._memo["anchors"] = self.anchors()
+        if self.anchor_rule not in (*_BY_SCORE_TEST, "none"):
+            part._memo["anchors"] = self.memo("anchors", self._choose_anchors)
         return part
 
     def with_anchors(self, anchors: Anchors) -> "Analysis":
