@@ -50,7 +50,7 @@ def test_plain_snakemake_runs_lints_and_reports_in_a_project(finished):
     assert "rates.csv" in (finished.path / "provenance.html").read_text(encoding="utf-8")
 
 
-def test_the_snapshot_holds_only_current_tables_and_png_figures(finished):
+def test_the_snapshot_holds_only_current_tables_png_figures_and_a_page_that_links_them(finished):
     snapshot = finished.path / "results" / "snapshot" / "tiny"
     snapshot.mkdir(parents=True)
     (snapshot / "gone.csv").touch()
@@ -58,7 +58,9 @@ def test_the_snapshot_holds_only_current_tables_and_png_figures(finished):
     finished.run("run", "tiny.yaml", "--replications", 1, "--", "snapshot", status=1)
     finished.run("run", "tiny.yaml", "--", "snapshot")
 
-    assert {path.suffix for path in snapshot.rglob("*.*")} == {".csv", ".png"}
+    assert {path.suffix for path in snapshot.rglob("*.*")} == {".csv", ".png", ".html"}
+    page = (snapshot / "report.html").read_text("utf-8")
+    assert '<img src="figures/figure_power.png"' in page and "<figcaption>Power." in page and "base64" not in page
     assert (snapshot / "rates.csv").read_text().splitlines() == finished.rates()
     assert not (snapshot / "gone.csv").exists()
 

@@ -46,7 +46,7 @@ rule render:
 
 
 rule snapshot:
-    """Refresh results/snapshot/ with the CSV files and PNG figures of every study in this run."""
+    """Refresh results/snapshot/ with the CSV files, PNG figures and report of every study in this run."""
     input:
         full_results,
     log:

@@ -10,17 +10,15 @@ from typing import Any
 import matplotlib
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
 from matplotlib.rcsetup import cycler
+
+from itemdif.report import fonts
 
 COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#8C6D31", "#7B61B3", "#666666")
 """Mostly Okabe and Ito's colours, which stay apart for colour-blind readers."""
 ACCENT = "#D03B00"
 INK = "#222222"
 SHADE = "#E9EDF1"
-
-_CJK_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "PingFang SC", "Microsoft YaHei", "Yu Gothic")
-_OTHER_FONTS = ("Malgun Gothic", "Noto Sans Devanagari", "Noto Sans Thai", "Arial Unicode MS")
 
 
 @contextmanager
@@ -32,6 +30,7 @@ def figure(width: float, height: float, **options: Any) -> Iterator[Figure]:
 
 def png(figure: Figure, dpi: int = 130) -> bytes:
     buffer = io.BytesIO()
+    fonts.spell_out_missing(figure)
     _lay_out(figure)
     figure.savefig(buffer, format="png", dpi=dpi, metadata={"Software": None})
     return buffer.getvalue()
@@ -39,7 +38,7 @@ def png(figure: Figure, dpi: int = 130) -> bytes:
 
 def save(figure: Figure, stem: Path) -> bytes:
     """Write `stem`.png and `stem`.pdf, the same bytes for the same figure, and return the PNG."""
-    image = png(figure)
+    image = png(figure, dpi=200)
     figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
     Path(f"{stem}.png").write_bytes(image)
     return image
@@ -55,15 +54,13 @@ def _lay_out(figure: Figure) -> None:
 
 @cache
 def _style() -> dict[Any, Any]:
-    installed = {font.name for font in fontManager.ttflist}
-    fallbacks = [name for name in _CJK_FONTS if name in installed][:1]
-    fallbacks += [name for name in _OTHER_FONTS if name in installed]
     return {
         "text.parse_math": False,
         "text.usetex": False,
-        "font.family": ["DejaVu Sans", *fallbacks, "sans-serif"],
+        "font.family": fonts.families(),
+        "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
         "font.size": 8.5,
-        "axes.titlesize": 9,
+        "axes.titlesize": 8.5,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.edgecolor": "#888888",

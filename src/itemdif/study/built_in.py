@@ -17,6 +17,7 @@ _LIBRARY: dict[Kind, dict[str, Function]] = {
     },
     "report": {
         "factors": Function("itemdif.report.study.standard", "report"),
+        "leaderboard": Function("itemdif.report.study.leaderboard", "report"),
         "planning": Function("itemdif.report.study.planning", "report"),
     },
     "model": {"general": Function("itemdif.study.training.general", "train")},

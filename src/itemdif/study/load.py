@@ -177,4 +177,6 @@ def _check_sections(settings: StudySettings, grids: Grids, problems: Problems) -
         problems.append(f"suites.{next(iter(uses))}.features: nothing reads them. Add a magnitude section.")
     if all(grids.levels.values()):
         factors = [column for levels in grids.levels.values() for column in levels[0].labels]
-        problems.extend(settings.report.problems(factors))
+        methods = [method for suite in settings.suites.values() for method in suite.detectors]
+        variants = [variant for rules in settings.decisions.values() for variant in rules]
+        problems.extend(settings.report.problems(factors, methods, [*variants, *settings.grids]))

@@ -11,8 +11,9 @@ from itemdif.report.magnitude_plot import draw_magnitudes
 from itemdif.report.study.detection import Quantity, add_factor_means, varying_factors
 from itemdif.report.study.document import Document
 from itemdif.report.study.importance import add_importance
-from itemdif.report.study.panels import draw_panels, series_styles
+from itemdif.report.study.panels import draw_panels
 from itemdif.report.study.standard import add_detectors, add_model
+from itemdif.report.study.styles import series_styles
 from itemdif.report.study.tables import Heading, Table, number, with_error
 from itemdif.report.study.verdicts import add_verdicts
 from itemdif.spreadsheet import read_csv
@@ -115,7 +116,7 @@ def _add_grid(document: Document, study: Study, grid: str, conditions: pd.DataFr
     names = [f"figure{n}" if n else document.file_name("figure", grid) for n in numbers]
     leads = [f"Figure {n}. " if n else "" for n in numbers]
     caption = f"{leads[0]}RMSE and bias of each condition: {grid}. Boxes span the quartiles."
-    with document.figure(names[0], caption, 8, 3) as figure:
+    with document.figure(names[0], caption, height=2.8) as figure:
         for axes, (column, label) in zip(figure.subplots(1, 2), {"rmse": "RMSE", "bias": "Bias"}.items(), strict=True):
             values = [conditions[column][conditions["model"] == model].dropna() for model in _COMPARED]
             boxes = axes.boxplot(values, widths=0.5, patch_artist=True, medianprops={"color": INK})
@@ -126,7 +127,7 @@ def _add_grid(document: Document, study: Study, grid: str, conditions: pd.DataFr
     if factors := varying_factors(study, conditions):
         model = conditions["model"]
         rows = conditions.assign(value=conditions["rmse"], se=conditions["mc_se"], series=model, method=model)
-        add_factor_means(document, rows, factors, Quantity("rmse", "RMSE"), [grid], names[1], leads[1])
+        add_factor_means(document, study, rows, factors, Quantity("rmse", "RMSE"), [grid], names[1], leads[1])
 
 
 def _add_coverage(document: Document, coverage: pd.DataFrame) -> None:
@@ -158,7 +159,7 @@ def _add_applied(document: Document, applied: pd.DataFrame, reliability: pd.Data
         f"The paper's vocabulary test is not public, so this is one simulated test of {len(applied)} items, "
         f"{len(applied) - len(studied)} of them anchors.",
     )
-    with document.figure("figure3", "Figure 3. Estimated shifts of the studied items.", 6.5, 4) as figure:
+    with document.figure("figure3", "Figure 3. Estimated shifts of the studied items.") as figure:
         estimate, lower, upper, truth = studied[["estimate", "lower", "upper", "true_shift"]].to_numpy(float).T
         draw_magnitudes(figure.subplots(), list(studied["item"]), estimate, lower, upper, truth=truth)
     rows = [

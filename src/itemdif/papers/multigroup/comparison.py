@@ -6,11 +6,13 @@ import pandas as pd
 from itemdif.papers.multigroup.conclusions import FORMS, GROUP_COUNTS
 from itemdif.papers.multigroup.published import published
 from itemdif.report.figures import INK
-from itemdif.report.study.detection import MEASURES, mean_rate
+from itemdif.report.study.detection import mean_rate
 from itemdif.report.study.document import Document
-from itemdif.report.study.panels import series_styles
+from itemdif.report.study.styles import method_styles
 from itemdif.report.study.tables import Heading, Table, number, with_error
 from itemdif.spreadsheet import write_csv
+from itemdif.study.config.report import MEASURES
+from itemdif.study.results.study import Study
 
 _KEYS = ["dif_parameter", "dif_items", "measure", "focal_size", "focal_ability", "n_groups", "method", "variant"]
 _PUBLISHED_REPLICATIONS = 100
@@ -27,7 +29,7 @@ def compare(rates: pd.DataFrame) -> pd.DataFrame:
     return cells.assign(ours=cells["value"], z=z, published_mc_se=published_se, mc_se=cells["se"])
 
 
-def add_comparison(document: Document, rates: pd.DataFrame) -> None:
+def add_comparison(document: Document, study: Study, rates: pd.DataFrame) -> None:
     cells = compare(rates)
     columns = ["table", *_KEYS, "published", "ours", "z", "published_mc_se", "mc_se"]
     write_csv(cells[columns], document.folder / "comparison.csv")
@@ -41,8 +43,8 @@ def add_comparison(document: Document, rates: pd.DataFrame) -> None:
         "on this reproduction weighs the causes of the differences.",
     )
     caption = "Each published rate against this run's. Filled points are Form 1, and open points Form 2."
-    styles = series_styles(list(FORMS))
-    with document.figure("published_against_ours", caption, 11, 3.2) as figure:
+    styles = method_styles(study)
+    with document.figure("published_against_ours", caption, height=3.1) as figure:
         legend = {}
         for axes, (table, title) in zip(figure.subplots(1, 3), _TITLES.items(), strict=True):
             part = both[both["table"] == table]
@@ -52,9 +54,9 @@ def add_comparison(document: Document, rates: pd.DataFrame) -> None:
                 legend[points["series"].iloc[0]] = line
             top = 1.05 * np.max(part[["published", "ours"]].to_numpy(), initial=0.05)
             axes.plot([0, top], [0, top], color=INK, linewidth=0.6, zorder=0)
-            axes.set(title=f"Table {table}: {title}", xlabel="Published", ylabel="This run", aspect=1)
+            axes.set(title=f"Table {table}\n{title}", xlabel="Published", ylabel="This run", aspect=1)
             axes.locator_params(nbins=5)
-        figure.legend(legend.values(), legend, loc="outside right center")
+        figure.legend(legend.values(), legend, loc="outside upper center", ncols=max(int(document.width / 1.7), 1))
     document.table(_means(both))
 
 

@@ -13,12 +13,15 @@ from itemdif.papers.multigroup.comparison import add_comparison
 from itemdif.papers.multigroup.conclusions import FORMS, checks
 from itemdif.papers.multigroup.inputs import SHIFT, group_table, item_table
 from itemdif.papers.multigroup.published import published
-from itemdif.report.study.detection import MEASURES, RATE_NOTE, add_rates, mean_rate, overview, read_rates, series_name
+from itemdif.report.study.detection import RATE_NOTE, add_rates, mean_rate, overview, read_rates
 from itemdif.report.study.document import Document
-from itemdif.report.study.panels import draw_panels, levels_of, series_styles
+from itemdif.report.study.panels import draw_panels, levels_of
 from itemdif.report.study.standard import add_model
+from itemdif.report.study.styles import method_styles
 from itemdif.report.study.tables import Heading, Table, number, percent, with_error
 from itemdif.report.study.verdicts import add_verdicts
+from itemdif.report.study.words import series_name
+from itemdif.study.config.report import MEASURES
 from itemdif.study.results.study import Study
 from itemdif.study.stored.load import Results
 
@@ -67,7 +70,7 @@ def _add_paper(document: Document, study: Study, all_rates: pd.DataFrame) -> Non
         by_parameter = {f"Power for {name}": powers[powers["dif_parameter"] == name] for name in "ba"}
         document.section("Overview")
         document.table(overview(study, rates, by_parameter))
-        add_comparison(document, rates)
+        add_comparison(document, study, rates)
         document.section("Groups and items")
         condition = next(iter(cells.values())).condition
         document.table(group_table(condition))
@@ -118,9 +121,7 @@ def _add_studies(document: Document, study: Study, rates: pd.DataFrame) -> None:
         "Study 2: power": [("power", setting, 6 + k, "5") for k, setting in enumerate(_SETTINGS)],
     }
     rates = rates[rates["form"] != ""]
-    methods = list(dict.fromkeys(rates["method"]))
-    ours = [method for method in methods if study.methods[method].ours]
-    by_method = series_styles(sorted(methods, key=lambda method: method not in FORMS), ours)
+    by_method = method_styles(study)
     styles = {series: by_method[method] for series, method in zip(rates["series"], rates["method"], strict=True)}
     for title, outputs in parts.items():
         document.section(title)

@@ -17,10 +17,11 @@ def write_report(study: Study) -> None:
     results = Results(study)
     layout = study.own_report or find_built_in("report", study.settings.report.layout).load()
     with writing(study.folder, "render") as folder:
-        document = Document(folder)
+        document = Document(folder, study.settings.report.inches)
         layout(document, results)
         if study.methods:
-            add_estimates(document, study)
+            if study.settings.report.layout != "leaderboard":  # It ranks tests, and has too many grids for these.
+                add_estimates(document, study)
             add_failures(document, study)
         document.write(study.title, [text for text in (study.settings.description, _origin(results)) if text])
 

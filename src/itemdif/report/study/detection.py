@@ -2,22 +2,29 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
 from itemdif.report.study.document import Document
-from itemdif.report.study.panels import draw_panels, is_numeric, levels_of, series_styles
+from itemdif.report.study.nested_loop import add_nested_loop
+from itemdif.report.study.panels import draw_panels, is_numeric, levels_of
+from itemdif.report.study.styles import styles_of
 from itemdif.report.study.tables import Heading, Table, number, percent, with_error
+from itemdif.report.study.words import level_name, levels_name, measure_name, name_of, series_name
 from itemdif.stats.montecarlo import Estimate, mean_of_cells
 from itemdif.study.results.study import Study
-from itemdif.study.summaries.tables import factor_columns, read_summary
+from itemdif.study.summaries.tables import factor_columns, read_if_stored, read_summary
 
-MEASURES = {"type1": "Type I error", "power": "Power"}
 RATE_NOTE = (
     "Anchors and single failed items count as not flagged. Failed counts the replications in which the method "
     "could test no item, which the rate leaves out."
 )
+_NOTES = {
+    "type1": RATE_NOTE,
+    "power": RATE_NOTE,
+    "power_adjusted": "The critical value flags the share alpha of the same condition's items without DIF.",
+}
+_UP_TO_ONE = ("power", "power_tested", "power_adjusted")
 _PANELS = 4
 _SERIES = 6
 _FIGURES = 12
@@ -36,16 +43,20 @@ class Quantity:
 
 def read_rates(study: Study) -> pd.DataFrame:
     """rates.csv with each method and variant named as a `series`."""
-    rates = read_summary(study, "rates")
+    return _with_series(study, read_summary(study, "rates"))
+
+
+def read_measures(study: Study) -> pd.DataFrame:
+    """The same, followed by the rows of measures.csv."""
+    further = read_if_stored(study, "measures")
+    if further.empty:
+        return read_rates(study)
+    return pd.concat([read_rates(study), _with_series(study, further)], ignore_index=True)
+
+
+def _with_series(study: Study, rates: pd.DataFrame) -> pd.DataFrame:
     names = [series_name(study, *pair) for pair in zip(rates["method"], rates["variant"], strict=True)]
     return rates.assign(series=names, value=rates["mean"], se=rates["mc_se"])
-
-
-def series_name(study: Study, method: str, variant: str = "default") -> str:
-    name = study.methods[method].label
-    if variant != "default":
-        name += f", {variant.replace('_', ' ').replace('holm', 'Holm')}"
-    return f"{name} (ours)" if study.methods[method].ours else name
 
 
 def mean_rate(rates: pd.DataFrame) -> Estimate:
@@ -79,20 +90,34 @@ def overview(study: Study, rates: pd.DataFrame, powers: Mapping[str, pd.DataFram
 
 
 def add_rates(document: Document, study: Study, rates: pd.DataFrame) -> None:
-    quantities = (
-        Quantity("type1", MEASURES["type1"], study.settings.report.band),
-        Quantity("power", MEASURES["power"], limits=(0, 1.04)),
-    )
-    for grid, part in rates.groupby("grid", sort=False):
+    """For each grid, a figure and a table of each measure that the study asks for, and all of them in nested loops."""
+    measures = list(dict.fromkeys(study.settings.report.measures))
+    for grid, part in rates[rates["measure"].isin(measures)].groupby("grid", sort=False):
         prefix = [str(grid)] if len(study.grids) > 1 else []
-        document.section(": ".join(["Rates", *prefix]))
-        for quantity in quantities:
-            rows = part[part["measure"] == quantity.name]
-            if len(rows):
+        document.section(_titled(study, "Rates", prefix))
+        for measure in measures:
+            if len(rows := part[part["measure"] == measure]):
+                quantity = _quantity(study, measure)
                 add_figures(document, study, rows, quantity, prefix)
                 cells = [_rate_cell(*row) for row in zip(rows["value"], rows["se"], rows["share_tested"], strict=True)]
-                note = f"Each cell has the rate, its Monte Carlo error and the share of items tested. {RATE_NOTE}"
+                note = "Each cell has the mean, its Monte Carlo error and the share of items tested."
+                note = " ".join(filter(None, [note, _NOTES.get(measure)]))
                 document.table(_by_factors(document, study, rows.assign(text=cells), quantity, prefix, note))
+        if len(factors := varying_factors(study, part)) > 1:
+            add_nested_loop(document, study, part, factors, prefix)
+
+
+def _quantity(study: Study, measure: str) -> Quantity:
+    label = measure_name(study, measure)
+    if measure in _UP_TO_ONE:
+        return Quantity(measure, label, limits=(0, 1.04))
+    if measure == "auc":
+        return Quantity(measure, label, limits=(None, 1.01))
+    return Quantity(measure, label, study.settings.report.band if measure.startswith("type1") else None)
+
+
+def _titled(study: Study, title: str, grids: Sequence[str]) -> str:
+    return ": ".join([title, *(name_of(study, grid) for grid in grids)])
 
 
 def add_estimates(document: Document, study: Study) -> None:
@@ -123,14 +148,16 @@ def add_estimates(document: Document, study: Study) -> None:
         factors = varying_factors(study, part)
         rows = [
             [
-                *(row[name] for name in [*factors, "series"]),
+                *(level_name(study, name, row[name]) for name in factors),
+                row["series"],
                 *(with_error(row[name], row[f"{name}_se"]) for name in ("bias", "rmse", "coverage")),
                 *(number(row["width"]), str(row["estimates"]), str(row["failed_estimates"])),
             ]
             for row in part.to_dict("records")
         ]
-        headings = [*factors, "Method", "Bias", "RMSE", "Coverage", "Width", "Estimates", "Failed"]
-        caption, note = ": ".join(["Accuracy of estimated shifts", *prefix]), "Monte Carlo errors are in parentheses."
+        headings = [name_of(study, name) for name in factors]
+        headings += ["Method", "Bias", "RMSE", "Coverage", "Width", "Estimates", "Failed"]
+        caption, note = _titled(study, "Accuracy of estimated shifts", prefix), "Monte Carlo errors are in parentheses."
         document.table(Table(document.file_name("estimates", *prefix), caption, headings, rows, len(factors) + 1, note))
 
 
@@ -153,8 +180,9 @@ def varying_factors(study: Study, rows: pd.DataFrame) -> list[str]:
     return [name for name in factor_columns(study).values() if name in rows and rows[name].nunique() > 1]
 
 
-def describe(levels: Mapping[str, str], separator: str = ", ") -> str:
-    return separator.join(f"{name} = {level}" for name, level in levels.items() if level)
+def describe(levels: Mapping[str, str]) -> str:
+    """By the study file's own names, which no label changes."""
+    return ", ".join(f"{name} = {level}" for name, level in levels.items() if level)
 
 
 def split(rows: pd.DataFrame, factors: Sequence[str]) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
@@ -174,21 +202,22 @@ def add_figures(document: Document, study: Study, rows: pd.DataFrame, quantity: 
         inner = others[-len(inner) - 1 :]
     figures = []
     for levels, part in split(rows, others[: len(others) - len(inner)]):
-        panels = [panel.assign(panel=describe(names, "\n")) for names, panel in split(part, inner)]
+        panels = [panel.assign(panel=levels_name(study, names, "\n")) for names, panel in split(part, inner)]
         figures += [(levels, panels[first : first + _PANELS]) for first in range(0, len(panels), _PANELS)]
     if len(figures) > _FIGURES:
-        add_factor_means(document, rows, [x, *others], quantity, prefix)
+        add_factor_means(document, study, rows, [x, *others], quantity, prefix)
         return
     for levels, panels in figures:
         points = pd.concat(panels)
-        where = "; ".join(filter(None, [*prefix, describe(levels)]))
+        where = "; ".join(filter(None, [*(name_of(study, grid) for grid in prefix), levels_name(study, levels)]))
         caption = f"{quantity.label}: {where}." if where else f"{quantity.label}."
         name = document.file_name("figure", quantity.name, *prefix, describe(levels))
-        _draw(document, name, caption, points.assign(x=points[x] if x else ""), rows, quantity, x or " ")
+        _draw(document, study, name, caption, points.assign(x=points[x] if x else "", factor=x), rows, quantity)
 
 
 def add_factor_means(
     document: Document,
+    study: Study,
     rows: pd.DataFrame,
     factors: Sequence[str],
     quantity: Quantity,
@@ -198,18 +227,18 @@ def add_factor_means(
 ) -> None:
     """One figure with a panel for each factor, whose points are means over all the other factors."""
     means = [
-        {"panel": factor, "x": levels[factor], "series": levels["series"], "method": part["method"].iloc[0]}
+        {"panel": name_of(study, factor), "factor": factor, "x": levels[factor], "series": levels["series"]}
         | mean_rate(part)._asdict()
         for factor in factors
         for levels, part in split(rows, ["series", factor])
     ]
-    caption = lead + ": ".join([f"{quantity.label} by each factor, averaged over the others", *prefix]) + "."
+    caption = lead + _titled(study, f"{quantity.label} by each factor, averaged over the others", prefix) + "."
     name = name or document.file_name("figure", quantity.name, *prefix)
-    _draw(document, name, caption, pd.DataFrame(means), rows, quantity, "")
+    _draw(document, study, name, caption, pd.DataFrame(means), rows, quantity)
 
 
 def _draw(
-    document: Document, name: str, caption: str, points: pd.DataFrame, rows: pd.DataFrame, what: Quantity, x_label: str
+    document: Document, study: Study, name: str, caption: str, points: pd.DataFrame, rows: pd.DataFrame, what: Quantity
 ) -> None:
     """Series fill the figure's rows a method at a time. All of `rows` set the styles, which so hold across figures."""
     lines: list[list[str]] = [[]]
@@ -218,13 +247,21 @@ def _draw(
         if lines[-1] and len(lines[-1]) + len(series) > _SERIES:
             lines.append([])
         lines[-1] += series
-    styles: dict[str, dict[str, Any]] = {}
-    for line in lines:
-        styles |= series_styles(line, [series for series in line if "(ours)" in series])
     row_of = {series: str(k) for k, line in enumerate(lines) for series in line}
     points = points.assign(row=points["series"].map(row_of))
+    factor_of = dict(zip(points["panel"], points["factor"], strict=True))
+    factors = set(factor_of.values())
     draw_panels(
-        document, name, caption, points, styles, x_label=x_label, y_label=what.label, band=what.band, limits=what.limits
+        document,
+        name,
+        caption,
+        points,
+        styles_of(study, rows),
+        x_label="" if len(factors) > 1 else name_of(study, factors.pop()),
+        y_label=what.label,
+        band=what.band,
+        limits=what.limits,
+        level_name=lambda panel, level: level_name(study, factor_of[panel], level),
     )
 
 
@@ -253,14 +290,14 @@ def _by_factors(
     levels = levels_of(rows[x]) if x else [""]
     cells: dict[tuple[str, ...], dict[str, tuple[str, int]]] = {}
     for row in rows.to_dict("records"):
-        cells.setdefault(tuple(row[name] for name in [*others, "series"]), {})[row.get(x, "")] = (
-            row["text"],
-            row["failed"],
-        )
+        key = (*(level_name(study, name, row[name]) for name in others), row["series"])
+        cells.setdefault(key, {})[row.get(x, "")] = row["text"], row["failed"]
     body = [
         [*key, *(line.get(level, ("", 0))[0] for level in levels), str(sum(failed for _, failed in line.values()))]
         for key, line in cells.items()
     ]
-    headings: list[Heading] = [*others, "Method", *((x, level) if x else quantity.label for level in levels), "Failed"]
-    caption = ": ".join([quantity.label, *prefix])
+    headings: list[Heading] = [*(name_of(study, name) for name in others), "Method"]
+    headings += [(name_of(study, x), level_name(study, x, level)) if x else quantity.label for level in levels]
+    headings.append("Failed")
+    caption = _titled(study, quantity.label, prefix)
     return Table(document.file_name(quantity.name, *prefix), caption, headings, body, len(others) + 1, note)

@@ -15,6 +15,7 @@ from itemdif.report.html import render
 from itemdif.report.study.tables import Table, number
 
 _ROWS_SHOWN = 300
+_PIXELS_PER_INCH = 125
 
 
 @dataclass
@@ -24,8 +25,10 @@ class Section:
 
 
 class Document:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, width: float) -> None:
         self.folder = folder
+        self.width = width
+        """Of its figures, in inches."""
         self.sections: list[Section] = []
         self._names: set[str] = set()
         for name in ("tables", "figures"):
@@ -57,11 +60,12 @@ class Document:
         self.table(Table(self.file_name(name), caption, headings, rows, n_labels))
 
     @contextmanager
-    def figure(self, name: str, caption: str, width: float = 6.5, height: float = 4) -> Iterator[Figure]:
+    def figure(self, name: str, caption: str, width: float | None = None, height: float = 4) -> Iterator[Figure]:
+        width = width or self.width
         with figures.figure(width, height, layout="constrained") as figure:
             yield figure
             image = figures.save(figure, self.folder / "figures" / name)
-        self._add("figure", {"image": image, "caption": caption, "width": round(width * 100)})
+        self._add("figure", {"image": image, "caption": caption, "width": round(width * _PIXELS_PER_INCH)})
 
     def file_name(self, *words: str) -> str:
         """A name from users' words that is safe on any file system and not yet taken."""

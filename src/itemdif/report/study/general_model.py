@@ -6,7 +6,8 @@ import pandas as pd
 
 from itemdif.report.study.document import Document
 from itemdif.report.study.importance import add_importance
-from itemdif.report.study.panels import draw_panels, series_styles
+from itemdif.report.study.panels import draw_panels
+from itemdif.report.study.styles import series_styles
 from itemdif.report.study.tables import Heading, Table, number, percent, with_error
 from itemdif.spreadsheet import read_csv
 from itemdif.study.results.study import Study

@@ -9,7 +9,7 @@ from itemdif.report.study.tables import Table, percent
 def add_importance(document: Document, importance: pd.DataFrame) -> None:
     document.section("Feature importance")
     top = importance.nlargest(12, "gain_share")
-    with document.figure("importance", "The features with the largest share of the trees' gain.", 6, 3) as figure:
+    with document.figure("importance", "The features with the largest share of the trees' gain.", height=3) as figure:
         axes = figure.subplots()
         bars = axes.barh(top["feature"][::-1], top["gain_share"][::-1])
         axes.bar_label(bars, [percent(share, 1) for share in top["gain_share"][::-1]], padding=3)

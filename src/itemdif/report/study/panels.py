@@ -1,19 +1,24 @@
 """The figure that most studies need: estimates with error bars against one factor, in a grid of panels."""
 
+import math
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.lines import Line2D
 
-from itemdif.report.figures import ACCENT, COLORS, SHADE
+from itemdif.report.figures import SHADE
 from itemdif.report.study.document import Document
+from itemdif.report.study.styles import Style
 
 ERROR_BARS = "Bars are 95% Monte Carlo intervals."
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?")
-_MARKERS = "os^vPX<>"
+_CHARACTERS_PER_INCH = 14
+_NARROWEST_PANEL, _Y_LABEL_WIDTH, _LEGEND_KEY_WIDTH, _LINE_HEIGHT = 1.3, 0.6, 0.55, 0.17
+"""In inches."""
 
 
 def is_numeric(levels: Iterable[str]) -> bool:
@@ -26,81 +31,131 @@ def levels_of(column: pd.Series) -> list[str]:
     return sorted(levels, key=float) if is_numeric(levels) else levels
 
 
-def series_styles(series: Sequence[str], ours: Iterable[str] = ()) -> dict[str, dict[str, Any]]:
-    """A colour and a marker for each series. Ours are diamonds, and the first of them has the accent colour."""
-    accented = [name for name in series if name in set(ours)]
-    others = [name for name in series if name not in accented[:1]]
-    styles = {name: {"color": COLORS[k % 8], "marker": _MARKERS[(k + k // 8) % 8]} for k, name in enumerate(others)}
-    styles |= {name: {"color": ACCENT} for name in accented[:1]}
-    return styles | {name: styles[name] | {"marker": "D"} for name in accented}
-
-
 def draw_panels(
     document: Document,
     name: str,
     caption: str,
     points: pd.DataFrame,
-    styles: Mapping[str, Mapping[str, Any]],
+    styles: Mapping[str, Style],
     *,
     x_label: str,
     y_label: str,
     band: tuple[float, float] | None = None,
     limits: tuple[float | None, float | None] = (0, None),
+    level_name: Callable[[str, str], str] = lambda panel, level: level,
 ) -> None:
     """Plot `points`, whose columns are row, panel, series, x (all text), value and se.
 
-    Each row has its own legend. With an empty `x_label`, every panel has its own levels and is named below them.
+    Each row has its own legend, and its panels wrap to fit the document's width. With an empty `x_label`, every panel
+    has its own levels and is named below them.
     """
-    rows, panels = list(dict.fromkeys(points["row"])), list(dict.fromkeys(points["panel"]))
+    rows = [part for _, part in points.groupby("row", sort=False)]
+    panels = list(dict.fromkeys(points["panel"]))
     levels = {panel: levels_of(points["x"] if x_label else points["x"][points["panel"] == panel]) for panel in panels}
-    most = max(map(len, levels.values()))
-    width = min(max(2.1, 4.4 / len(panels), 0.4 * most), 9.6 / len(panels))
+    n_lines = math.ceil(len(panels) / max(int((document.width - _Y_LABEL_WIDTH) / _NARROWEST_PANEL), 1))
+    n_columns = math.ceil(len(panels) / n_lines)
+    panel_width = (document.width - _Y_LABEL_WIDTH) / n_columns
+    titles = {panel: wrap(panel, int(_CHARACTERS_PER_INCH * panel_width)) for panel in panels}
+    line_height = np.clip(0.8 * panel_width, 1.4, 2.4) + 0.45 + _LINE_HEIGHT * max(map(_n_lines, titles.values()))
+    legends = [Legend({series: styles[series] for series in row["series"].unique()}, document.width) for row in rows]
+    heights = [n_lines * line_height + legend.height for legend in legends]
     if band:
         caption += f" The shaded band is {band[0]:g} to {band[1]:g}."
-    with document.figure(name, f"{caption} {ERROR_BARS}", 2.4 + width * len(panels), 0.9 + 2 * len(rows)) as figure:
-        grid = figure.subplots(len(rows), len(panels), sharex="col", sharey=True, squeeze=False)
-        for row, line in zip(rows, grid, strict=True):
-            in_row = points[points["row"] == row]
-            series = list(dict.fromkeys(in_row["series"]))
-            handles = {}
-            for panel, axes in zip(panels, line, strict=True):
+
+    with document.figure(name, f"{caption} {ERROR_BARS}", height=sum(heights)) as figure:
+        parts = figure.subfigures(len(rows), 1, height_ratios=heights, squeeze=False)[:, 0]
+        first = None
+        for row, part, legend in zip(rows, parts, legends, strict=True):
+            legend.draw(part)
+            for k, panel in enumerate(panels):
+                axes = part.add_subplot(n_lines, n_columns, k + 1, sharey=first)
+                first = first or axes
                 if band:
                     axes.axhspan(*band, color=SHADE, linewidth=0)
-                for label, part in in_row[in_row["panel"] == panel].groupby("series", sort=False):
-                    dodge = (series.index(str(label)) - (len(series) - 1) / 2) * min(0.08, 0.6 / len(series))
-                    handles[label] = _draw_series(axes, part, levels[panel], dodge, styles[str(label)])
-            line[0].set_ylabel(y_label)
-            labels = [textwrap.fill(label, 26, max_lines=3) for label in series]
-            line[-1].legend([handles[label] for label in series], labels, loc="center left", bbox_to_anchor=(1, 0.5))
-        for panel, top, bottom in zip(panels, grid[0], grid[-1], strict=True):
-            if x_label:
-                top.set_title(wrap(panel, int(13 * width)), y=1)  # A set height saves measuring the axes.
-            bottom.set_xlabel(x_label or wrap(panel, int(13 * width)))
-            _set_levels(bottom, levels[panel], width)
-        low, high = grid[0, 0].set_ylim(*limits)
-        grid[0, 0].set_ylim(low - 0.025 * (high - low))  # Room for a marker that sits on the limit.
-        grid[0, 0].locator_params(axis="y", nbins=5)
+                names = [level_name(panel, level) for level in levels[panel]]
+                _draw_panel(axes, row[row["panel"] == panel], levels[panel], names, legend.styles, panel_width)
+                if x_label and panel != x_label:
+                    axes.set_title(titles[panel], y=1)  # A set height saves measuring the axes.
+                axes.set_xlabel(wrap(x_label, int(_CHARACTERS_PER_INCH * panel_width)) or titles[panel])
+                if k % n_columns:
+                    axes.tick_params(labelleft=False)
+                else:
+                    axes.set_ylabel(wrap(y_label, 24))
+        assert first
+        low, high = first.set_ylim(*limits)
+        first.set_ylim(low - 0.025 * (high - low))  # Room for a marker that sits on the limit.
+        first.locator_params(axis="y", nbins=5)
+
+
+class Legend:
+    """Stands above its panels, in as many columns as fit."""
+
+    def __init__(self, styles: Mapping[str, Style], width: float) -> None:
+        self.styles = styles
+        self._labels = [wrap(label, int(_CHARACTERS_PER_INCH * (width - _LEGEND_KEY_WIDTH))) for label in styles]
+        widest = max(map(len, self._labels)) / (_CHARACTERS_PER_INCH + 2) + _LEGEND_KEY_WIDTH
+        n_rows = math.ceil(len(styles) / max(int(width / widest), 1))
+        self._n_columns = math.ceil(len(styles) / n_rows)
+        self.height = _LINE_HEIGHT * (n_rows * max(map(_n_lines, self._labels)) + 0.5)
+
+    def draw(self, figure: Any) -> None:
+        keys = [Line2D([], [], **style) for style in self.styles.values()]
+        figure.legend(keys, self._labels, loc="outside upper center", ncols=self._n_columns, columnspacing=1.2)
 
 
 def wrap(text: str, width: int) -> str:
     return "\n".join(textwrap.fill(line, width, max_lines=3) for line in text.split("\n"))
 
 
-def _draw_series(axes: Any, part: pd.DataFrame, levels: list[str], dodge: float, style: Mapping[str, Any]) -> Any:
-    position = np.array([levels.index(level) for level in part["x"]])
-    order = np.argsort(position)
-    x, value, margin = position[order] + dodge, part["value"].to_numpy()[order], 1.96 * part["se"].to_numpy()[order]
+def _n_lines(text: str) -> int:
+    return len(text.splitlines())
+
+
+def _draw_panel(
+    axes: Any, points: pd.DataFrame, levels: list[str], names: list[str], styles: Mapping[str, Style], width: float
+) -> None:
+    """Numbers stand to scale and are joined by lines. Series are set slightly apart, so that their bars show."""
+    numeric = is_numeric(levels)
+    places = np.array(levels, float) if numeric else np.arange(len(levels), dtype=float)
+    span = np.ptp(places) or 1
+    nearest = np.diff(places).min(initial=span) or span
+    spread = min(0.4 * nearest, 0.015 * span * len(styles)) if numeric and len(levels) > 1 else 0.6
+    for label, part in points.groupby("series", sort=False):
+        dodge = spread * ((list(styles).index(str(label)) + 0.5) / len(styles) - 0.5)
+        style = styles[str(label)] if numeric else styles[str(label)] | {"linestyle": ""}
+        _draw_series(axes, places[[levels.index(level) for level in part["x"]]] + dodge, part, style)
+    margin = 0.08 * span if numeric and len(levels) > 1 else 0.5
+    axes.set_xlim(places[0] - margin, places[-1] + margin)
+    if numeric:
+        _label_numbers(axes, places, names, (span + 2 * margin) / (_CHARACTERS_PER_INCH * width))
+    else:
+        _label_words(axes, [name.replace("_", " ") for name in names], width)
+
+
+def _draw_series(axes: Any, x: Any, part: pd.DataFrame, style: Style) -> None:
+    order = np.argsort(x)
+    x, value, margin = x[order], part["value"].to_numpy(float)[order], 1.96 * part["se"].to_numpy(float)[order]
     # One broken line draws all the bars for a fraction of errorbar's cost.
     ends = np.column_stack([value - margin, value + margin, np.full(len(x), np.nan)])
     axes.plot(np.repeat(x, 3), ends.ravel(), color=style["color"], linewidth=0.8)
-    return axes.plot(x, value, linestyle="-" if is_numeric(levels) else "", **style)[0]
+    axes.plot(x, value, **style)
 
 
-def _set_levels(axes: Any, levels: list[str], width: float) -> None:
-    room = int(12 * width / len(levels))
-    names = [level if is_numeric([level]) else level.replace("_", " ") for level in levels]
+def _label_numbers(axes: Any, places: Any, names: Sequence[str], character_width: float) -> None:
+    """Every level has a tick, and a label if that clears the one before."""
+    labels, taken = [], -math.inf
+    for place, name in zip(places, names, strict=True):
+        reach = character_width * (len(name) + 1) / 2
+        fits = place - reach >= taken
+        labels.append(name if fits else "")
+        if fits:
+            taken = place + reach
+    axes.set_xticks(places, labels)
+
+
+def _label_words(axes: Any, names: Sequence[str], width: float) -> None:
+    room = int((_CHARACTERS_PER_INCH - 1) * width / len(names))
     if all(len(word) <= room for name in names for word in name.split()):
-        axes.set_xticks(range(len(levels)), [wrap(name, max(room, 5)) for name in names])
+        axes.set_xticks(range(len(names)), [wrap(name, max(room, 5)) for name in names])
     else:
-        axes.set_xticks(range(len(levels)), [name[:24] for name in names], rotation=35, ha="right")
-    axes.set_xlim(-0.5, len(levels) - 0.5)
+        axes.set_xticks(range(len(names)), [name[:24] for name in names], rotation=35, ha="right")

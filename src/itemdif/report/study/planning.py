@@ -19,7 +19,7 @@ from itemdif.study.stored.load import Results
 _SHIFTS = (0.1, 0.2, 0.3, 0.4, 0.8)
 _HIGHEST_FLOOR = 0.2
 """A curve starts at alpha, but must start below the least power that a study can plan for."""
-_COLUMNS = 4
+_NARROWEST_PANEL = 2.2
 _PER_FIGURE = 12
 
 
@@ -131,11 +131,10 @@ def _plans(study: Study, rates: pd.DataFrame) -> list[_Plan]:
 
 
 def _draw(document: Document, plans: list[_Plan], scales: list[float], target: float) -> None:
-    n_columns = min(len(plans), _COLUMNS)
+    n_columns = min(len(plans), max(int(document.width / _NARROWEST_PANEL), 1))
     n_rows = math.ceil(len(plans) / n_columns)
     caption = f"Power against the shift, for each sample size. The dotted line is {percent(target)}. {ERROR_BARS}"
-    size = max(6.5, 2.6 * n_columns), 0.8 + 2.3 * n_rows
-    with document.figure(document.file_name("power curves"), caption, *size) as figure:
+    with document.figure(document.file_name("power curves"), caption, height=0.8 + 2.1 * n_rows) as figure:
         legend = {}
         for k, plan in enumerate(plans):
             axes = figure.add_subplot(n_rows, n_columns, k + 1)
@@ -149,7 +148,12 @@ def _draw(document: Document, plans: list[_Plan], scales: list[float], target: f
             axes.axhline(target, color=INK, linewidth=0.7, linestyle=":")
             axes.set(title=wrap(f"{plan.name} (n = {plan.people:,})", 32), xlabel="Shift", xlim=0, ylim=(0, 1.03))
             axes.set_ylabel("" if k % n_columns else "Power")
-        figure.legend(legend.values(), map(_scale_name, legend), loc="outside upper center", ncols=min(len(legend), 5))
+        figure.legend(
+            legend.values(),
+            map(_scale_name, legend),
+            loc="outside upper center",
+            ncols=min(len(legend), int(document.width / 1.7)),
+        )
 
 
 def _scale_name(scale: float) -> str:

@@ -1,7 +1,9 @@
 """The layout `factors`, whose parts other layouts can use."""
 
-from itemdif.report.study.detection import add_rates, overview, read_rates
+from itemdif.report.study.ademp import add_ademp
+from itemdif.report.study.detection import add_rates, overview, read_measures, read_rates
 from itemdif.report.study.document import Document
+from itemdif.report.study.performance import add_performance
 from itemdif.study.built_in import find_built_in
 from itemdif.study.results.study import Study
 from itemdif.study.stored.load import Results
@@ -19,9 +21,12 @@ def add_model(document: Document, study: Study) -> None:
 
 
 def add_detectors(document: Document, study: Study) -> None:
-    """An overview of each method, and then tables and figures that follow whichever factors vary."""
+    """An overview, tables and figures that follow whichever factors vary, further measures, and the design."""
     rates = read_rates(study)
     if len(rates):
         document.section("Overview")
         document.table(overview(study, rates))
-        add_rates(document, study, rates)
+        measures = read_measures(study)
+        add_rates(document, study, measures)
+        add_performance(document, study, measures)
+        add_ademp(document, study, measures)

@@ -1,20 +1,39 @@
 """The `report` block of a study file. Changing it reruns no simulation."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
+from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from itemdif.errors import hint
+
+Measure: TypeAlias = Literal[
+    "type1", "power", "type1_tested", "power_tested", "familywise", "fdr", "power_adjusted", "auc"
+]
+MEASURES: dict[str, str] = {
+    "type1": "Type I error",
+    "power": "Power",
+    "type1_tested": "Type I error among tested items",
+    "power_tested": "Power among tested items",
+    "familywise": "Familywise error",
+    "fdr": "False discovery rate",
+    "power_adjusted": "Size-adjusted power",
+    "auc": "AUC",
+}
+_MILLIMETRES = {"single": 85, "double": 180}
 
 
 class ReportSettings(BaseModel):
     """What the report shows."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     layout: str = Field(
         "factors",
         description="`factors`: tables and figures of whatever varies. `planning`: power curves over focal, dif_size "
-        "and sample_scale. Or a paper's report, or your own `file.py:function`. "
-        "See [Layouts](study-results.md#layouts).",
+        "and sample_scale. `leaderboard`: the methods ranked in each grid. Or a paper's report, or your own "
+        "`file.py:function`. See [Layouts](study-results.md#layouts).",
     )
     x: str | None = Field(
         None, description="The factor on the horizontal axis. By default, the numeric factor with the most levels."
@@ -24,6 +43,30 @@ class ReportSettings(BaseModel):
         None, description="The methods to mark as ours. By default, the built-in ones that cite no source."
     )
     target_power: float = Field(0.8, ge=0.3, le=0.99, description="The power that a planning report plans for.")
+    measures: tuple[Measure, ...] = Field(
+        ("type1", "power"), min_length=1, description="The measures that get a figure and a table by factor."
+    )
+    width: Literal["single", "double"] | Annotated[float, Field(ge=70, le=400)] = Field(
+        "double", description="Of figures: a journal's `single` column (85 mm), `double` (180 mm), or millimetres."
+    )
+    labels: dict[str, str] = Field(
+        {},
+        description="What the report calls a factor, method, variant, grid or measure, by its name, or a level, by "
+        "`factor.level`.",
+    )
+    precision: float = Field(
+        0.005, ge=1e-6, lt=1, description="The Monte Carlo error for which the report gives the replications needed."
+    )
+    valid_type1: float = Field(
+        0.075,
+        gt=0,
+        lt=1,
+        description="The most Type I error that a leaderboard allows a valid method in any condition.",
+    )
+
+    @property
+    def inches(self) -> float:
+        return (_MILLIMETRES[self.width] if isinstance(self.width, str) else self.width) / 25.4
 
     @field_validator("band")
     @classmethod
@@ -32,7 +75,14 @@ class ReportSettings(BaseModel):
             raise ValueError("give the lower limit and then the upper, both between 0 and 1")
         return band
 
-    def problems(self, factors: Collection[str]) -> Iterator[str]:
-        """Check this section against the study's factors."""
+    def problems(self, factors: Collection[str], methods: Collection[str], others: Collection[str]) -> Iterator[str]:
+        """Check this section against the study's factors, its methods and its other names."""
+        known = [*factors, *methods, *others, *MEASURES]
+        for name in self.labels:
+            if name not in known and name.partition(".")[0] not in factors:
+                yield f"report.labels: the study has nothing named {name!r}. {hint(name, known)}"
+        for label, count in Counter(label for name, label in self.labels.items() if name in methods).items():
+            if count > 1:
+                yield f"report.labels: {count} methods are labelled {label!r}. Give each its own label."
         if self.x is not None and self.x not in factors:
             yield f"report.x: the study crosses no factor {self.x!r}. It crosses {', '.join(factors) or 'none'}."
