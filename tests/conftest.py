@@ -130,8 +130,9 @@ def report_of(tmp_path, monkeypatch):
             | {"sd": 10 * error, "mc_se": error, "failed_items": 0, "grid": cell.grid, "cell": cell.key}
             | counts
             for cell in study.cells
-            for method, each in study.methods.items()
-            for variant in each.rules
+            for suite in cell.suites
+            for method in study.suites[suite].methods
+            for variant in study.methods[method].rules
             for measure in ("type1", "power")[: 1 + bool(cell.condition["dif_items"])]
         ]
         study.folder.mkdir(parents=True, exist_ok=True)

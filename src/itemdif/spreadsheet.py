@@ -55,9 +55,11 @@ def csv_in_parts(path: Path, columns: Sequence[str], digits: int = 10) -> Iterat
 
 def read_csv(path: Path, text: Iterable[str] = ()) -> pd.DataFrame:
     """Read what `write_csv` wrote. The columns `text` stay text, even 007 or NA, and are "" where empty."""
-    return pd.read_csv(path, converters=dict.fromkeys(text, _text), keep_default_na=False, na_values=[""]).fillna(
-        dict.fromkeys(text, "")
-    )
+    converters = dict.fromkeys(text, _text)
+    frame = pd.read_csv(path, converters=converters, keep_default_na=False, na_values=[""])
+    for name in frame.columns.intersection(list(converters)):
+        frame[name] = frame[name].astype(object).fillna("").astype("str")
+    return frame
 
 
 def write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:

@@ -72,8 +72,14 @@ def test_its_results_report_with_the_same_rates(stored, with_project, unrendered
     page = (folder / "report.html").read_text("utf-8")
     assert "Power against the size of a shift" in page and "Seed 1. Simulated by itemdif 0.1.0;" in page
     assert json.loads((folder / "study.json").read_text())["rules_known"]
-    assert set(unrendered) == {"figure_type1", "figure_power"}
+    assert set(unrendered) == {"figure_type1", "figure_power", "figure_nested_loop"}
     assert pd.read_csv(folder / "tables" / "overview.csv")["Method"].tolist() == ["RMSD", "GMH", "gap"]
+    results = itemdif.load_results(folder)
+    assert results.measures["measure"].nunique() == 6 and results.measures["mc_se"].notna().all()
+    assert (folder / "paired.csv").exists() and len(results.paired) and results.seconds.empty
+    counts = results.replications.query("method == 'gmh' and n_groups == 5 and dif_size == 0.8")
+    power = stored.query("method == 'gmh' and measure == 'power' and n_groups == 5")["mean"].item()
+    assert (counts["flagged_dif"] / counts["total_dif"]).mean() == pytest.approx(power)
 
 
 def test_a_run_after_a_report_leaves_no_file_of_0_1_0_in_place(stored, unrendered, monkeypatch):

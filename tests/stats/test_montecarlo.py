@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import sem
 
-from itemdif.stats.montecarlo import mean_of_cells, pooled_mean
+from itemdif.stats.montecarlo import mean_of_cells, pooled_mean, replications_needed
 
 
 def test_equal_replications_give_the_usual_error_of_their_means():
@@ -25,3 +25,7 @@ def test_one_replication_has_no_error():
 
 def test_a_mean_of_cells_leaves_out_those_without_an_estimate():
     assert mean_of_cells(np.array([0.1, np.nan, 0.3]), np.array([0.03, np.nan, 0.04])) == pytest.approx((0.2, 0.025))
+
+
+def test_a_rate_of_a_half_needs_ten_thousand_replications_for_an_error_of_half_a_percent():
+    assert replications_needed(sd=0.5, error=0.005) == 10_000

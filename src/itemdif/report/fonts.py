@@ -37,6 +37,7 @@ def _legible(text: str) -> str:
     return text if text.isascii() else "".join(map(_legible_character, text))
 
 
+@cache
 def _legible_character(character: str) -> str:
     if character.isascii() or any(get_font(findfont(name)).get_char_index(ord(character)) for name in families()):
         return character

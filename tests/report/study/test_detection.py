@@ -2,6 +2,8 @@ import pandas as pd
 import pytest
 from scipy.stats import norm
 
+from itemdif.errors import ConfigError
+
 STUDY = """
 title: <b>x</b>
 fixed: {{items: timss2019_items.csv, groups: timss2019_groups.csv}}
@@ -33,7 +35,7 @@ def test_a_large_grid_gets_a_figure_of_means_and_a_full_table(report_of, unrende
     )
     folder = report_of(STUDY.format(crossed=crossed, report="{x: dif_items}"), by_size)
 
-    assert set(unrendered) == {"figure_type1", "figure_power"}
+    assert set(unrendered) == {"figure_type1", "figure_power", "figure_nested_loop"}
     assert unrendered["figure_power"].axes[0].get_lines()[1].get_ydata() == pytest.approx([0.25] * 3)
     assert len(pd.read_csv(folder / "tables" / "power.csv")) == 64 * 2
 
@@ -76,3 +78,37 @@ def test_planning_finds_the_shift_and_the_people_that_a_known_test_needs(report_
     assert int(people["People needed: shift of 0.2"].split()[0]) == pytest.approx(432 * (0.28 / 0.2) ** 2, rel=0.05)
     assert "†" in people["People needed: shift of 0.8"]
     assert len(unrendered["power_curves"].axes) == 2
+
+
+def test_figures_fit_the_column_with_the_studys_labels_and_numbers_to_scale(report_of, unrendered):
+    labels = "{dif_size: Shift, dif_groups: Groups with DIF, dif_groups.1: one, gmh: Rival}"
+    crossed = "{dif_groups: [1, 2], dif_size: [0.8, 0.2, 0.4]}"
+    report_of(STUDY.format(crossed=crossed, report=f"{{width: single, labels: {labels}}}"), by_size)
+
+    assert {round(figure.get_figwidth() * 25.4) for figure in unrendered.values()} == {85}
+    axes = unrendered["figure_power"].axes[0]
+    assert (axes.get_xlabel(), " ".join(axes.get_title().split())) == ("Shift", "Groups with DIF = one")
+    assert axes.get_lines()[1].get_xdata() == pytest.approx([0.2, 0.4, 0.8], abs=0.01)
+    assert [text.get_text() for text in axes.figure.legends[0].texts] == ["Score test (ours)", "Rival"]
+    power_in_loops = unrendered["figure_nested_loop"].axes[1].get_lines()[0].get_ydata()
+    assert power_in_loops.tolist() == [0.2, 0.4, 0.8] * 2
+
+
+def test_a_method_has_one_marker_in_every_grid_and_variant(report_of, unrendered):
+    text = STUDY.replace("{{main: {{crossed: {crossed}}}}}", "{{both: , alone: {{suites: [second]}}}}")
+    text = text.replace("{{score: , gmh: }}}}", "{{mh: }}}}, second: {{detectors: {{gmh: }}}}")
+    report_of(text.format(report="{}") + "decisions: {gmh: {plain: {}, holm: {adjust: holm}}}", by_size)
+
+    def markers(name):
+        return [line.get_marker() for line in unrendered[name].axes[0].get_lines()[1::2]]
+
+    assert markers("figure_power_both") == ["o", "s", "s"] and markers("figure_power_alone") == ["s", "s"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [("{gmhh: X}", "nothing named 'gmhh'.*gmh"), ("{gmh: X, score: X}", "2 methods are labelled")],
+)
+def test_a_label_for_nothing_or_for_two_methods_is_refused(report_of, labels, message):
+    with pytest.raises(ConfigError, match=message):
+        report_of(STUDY.format(crossed="{}", report=f"{{labels: {labels}}}"), by_size)

@@ -1,5 +1,6 @@
 """Tables and figures of rates and estimates that follow whichever factors vary."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -26,7 +27,7 @@ _NOTES = {
 }
 _UP_TO_ONE = ("power", "power_tested", "power_adjusted")
 _PANELS = 4
-_SERIES = 6
+_SERIES = 7
 _FIGURES = 12
 """Past this many for one measure, a single figure of each factor's means takes their place."""
 
@@ -241,10 +242,12 @@ def _draw(
     document: Document, study: Study, name: str, caption: str, points: pd.DataFrame, rows: pd.DataFrame, what: Quantity
 ) -> None:
     """Series fill the figure's rows a method at a time. All of `rows` set the styles, which so hold across figures."""
+    n_series = rows["series"].nunique()
+    in_a_row = math.ceil(n_series / math.ceil(n_series / _SERIES))
     lines: list[list[str]] = [[]]
     for _, part in rows.groupby("method", sort=False):
         series = list(dict.fromkeys(part["series"]))
-        if lines[-1] and len(lines[-1]) + len(series) > _SERIES:
+        if lines[-1] and (len(lines[-1]) >= in_a_row or len(lines[-1]) + len(series) > _SERIES):
             lines.append([])
         lines[-1] += series
     row_of = {series: str(k) for k, line in enumerate(lines) for series in line}

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.patches import Rectangle
 
 from itemdif.report.figures import COLORS, INK
@@ -144,7 +144,7 @@ def _draw(document: Document, study: Study, board: pd.DataFrame) -> None:
             text, is_best = number(row["power_adjusted"], 2).removeprefix("0"), row["rank"] == 1
             fill, ink = "#E4E4E4", "#666666"
             if row["valid"] and text:
-                fill, ink = _BLUES(max(1 + row["difference"] / _FADED_AT, 0.0)), INK
+                fill, ink = to_hex(_BLUES(max(1 + row["difference"] / _FADED_AT, 0.0))), INK
             elif text:
                 text = f"({text})"
             outline = INK if is_best else "none"

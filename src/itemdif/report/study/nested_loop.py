@@ -44,7 +44,7 @@ def add_nested_loop(
                 values[part["place"]] = part["value"]
                 _draw_steps(axes, values, legend.styles[str(series)])
             if measure == "type1":
-                axes.axhspan(*study.settings.report.band, color=SHADE, linewidth=0)
+                axes.axhspan(*study.settings.report.band, color=SHADE, linewidth=0, zorder=0)
             axes.set(ylabel=wrap(measure_name(study, measure), 20), xticks=[], xlim=(0, len(conditions)))
         for k, factor in enumerate(factors):
             below.stairs(0.45 * conditions[:, k] / (len(levels[factor]) - 1) - k, baseline=None, color="#888888")

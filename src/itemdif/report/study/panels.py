@@ -56,16 +56,18 @@ def draw_panels(
     n_columns = math.ceil(len(panels) / n_lines)
     panel_width = (document.width - _Y_LABEL_WIDTH) / n_columns
     titles = {panel: wrap(panel, int(_CHARACTERS_PER_INCH * panel_width)) for panel in panels}
-    line_height = np.clip(0.8 * panel_width, 1.4, 2.4) + 0.45 + _LINE_HEIGHT * max(map(_n_lines, titles.values()))
+    line_height = np.clip(0.8 * panel_width, 1.4, 2.4) + 0.45
+    title_height = _LINE_HEIGHT * max(map(_n_lines, titles.values()))
+    titled = [at == 0 or n_lines > 1 or not x_label for at in range(len(rows))]
     legends = [Legend({series: styles[series] for series in row["series"].unique()}, document.width) for row in rows]
-    heights = [n_lines * line_height + legend.height for legend in legends]
+    heights = n_lines * (line_height + np.where(titled, title_height, 0)) + [legend.height for legend in legends]
     if band:
         caption += f" The shaded band is {band[0]:g} to {band[1]:g}."
 
     with document.figure(name, f"{caption} {ERROR_BARS}", height=sum(heights)) as figure:
         parts = figure.subfigures(len(rows), 1, height_ratios=heights, squeeze=False)[:, 0]
         first = None
-        for row, part, legend in zip(rows, parts, legends, strict=True):
+        for row, part, legend, has_titles in zip(rows, parts, legends, titled, strict=True):
             legend.draw(part)
             for k, panel in enumerate(panels):
                 axes = part.add_subplot(n_lines, n_columns, k + 1, sharey=first)
@@ -74,7 +76,7 @@ def draw_panels(
                     axes.axhspan(*band, color=SHADE, linewidth=0)
                 names = [level_name(panel, level) for level in levels[panel]]
                 _draw_panel(axes, row[row["panel"] == panel], levels[panel], names, legend.styles, panel_width)
-                if x_label and panel != x_label:
+                if x_label and panel != x_label and has_titles:
                     axes.set_title(titles[panel], y=1)  # A set height saves measuring the axes.
                 axes.set_xlabel(wrap(x_label, int(_CHARACTERS_PER_INCH * panel_width)) or titles[panel])
                 if k % n_columns:

@@ -9,7 +9,7 @@ from itemdif.report.figures import ACCENT, COLORS
 from itemdif.study.results.study import Study
 
 Style = dict[str, Any]
-_MARKERS = "os^vPX<>*ph8"
+_MARKERS = "os^v<>*Xph8P"
 _OUR_MARKERS = "Dd"
 _LINES = ("-", "--", ":", "-.")
 _FILLS = ("full", "none", "left", "right", "top", "bottom")
