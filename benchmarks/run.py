@@ -17,6 +17,7 @@ BENCHMARKS = (
     "scaling",
     "features",
     "analysis",
+    "review",
     "large_file",
     "planning",
     "workers",

@@ -1,6 +1,6 @@
 # Makes the reference values with base R and mirt, and prints how far they lie from the committed ones.
 #
-#     Rscript tests/reference/make.R OUT [ordinal] [two_groups] [five_groups] [other_methods]
+#     Rscript tests/reference/make.R OUT [ordinal] [two_groups] [five_groups] [other_methods] [test_curves]
 #
 # README.md, beside this file, says where each committed value came from.
 
@@ -378,6 +378,34 @@ other_methods <- function() {
   write_values(rbind(cbind(data = "two_groups", of_binary), cbind(data = "ordinal", of_graded)), "other_methods.csv")
 }
 
-PARTS <- list(ordinal = ordinal, two_groups = two_groups, five_groups = five_groups, other_methods = other_methods)
+# ---- Test characteristic curves ----
+
+# One item of each model in two groups, as slopes and intercepts. Nothing is estimated.
+test_curves <- function() {
+  models <- c("2PL", "3PL", "graded", "gpcm")
+  reference <- rbind(
+    value_rows("q1", c("a1", "d"), c(1.3, 0.4)),
+    value_rows("q2", c("a1", "d", "g"), c(1.8, -0.9, 0.2)),
+    value_rows("q3", c("a1", "d1", "d2", "d3"), c(1.1, 1.5, 0.2, -1.4)),
+    value_rows("q4", c("a1", "d1", "d2"), c(0.9, 0.6, -0.3))
+  )
+  focal <- reference
+  focal$value <- focal$value + c(0, -0.7, -0.5, 0.3, 0, 0.4, -0.2, 0, -0.6, 0, 0.5, 0.2)
+  answers <- data.frame(q1 = c(0, 1, 0, 1), q2 = c(0, 0, 1, 1), q3 = 0:3, q4 = c(0, 1, 2, 2))
+  theta <- seq(-3, 3, 0.5)
+  rows <- Map(function(own, group) {
+    values <- mirt(answers, 1, itemtype = models, pars = "values")
+    values$value[match(paste(own$name, own$parameter), paste(values$item, values$name))] <- own$value
+    values$est <- FALSE
+    fixed <- mirt(answers, 1, itemtype = models, pars = values, TOL = NaN, verbose = FALSE)
+    cbind(group, rbind(own, value_rows(theta, "expected_total", expected.test(fixed, matrix(theta)))))
+  }, list(reference, focal), c("reference", "focal"))
+  write_values(do.call(rbind, rows), "test_curves.csv")
+}
+
+PARTS <- list(
+  ordinal = ordinal, two_groups = two_groups, five_groups = five_groups, other_methods = other_methods,
+  test_curves = test_curves
+)
 chosen <- if (length(arguments) > 1) match.arg(arguments[-1], names(PARTS), several.ok = TRUE) else names(PARTS)
 for (part in PARTS[chosen]) part()

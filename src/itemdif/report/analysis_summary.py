@@ -88,7 +88,8 @@ def _of_gap(row: Mapping[str, Any]) -> str:
     now, then = (
         f"{number(abs(gap))} SD {'lower' if gap > 0 else 'higher'}" for gap in (row["gap"], row["gap_without"])
     )
-    return f" Its mean is {now}, and would be {then} without the {count(row['items_to_review'], 'item')} for review."
+    items = "item" if row["items_to_review"] == 1 else count(row["items_to_review"], "item")
+    return f" The group's mean is {now}, and would be {then} without the {items} for review."
 
 
 def _effect(row: Mapping[str, Any]) -> float:

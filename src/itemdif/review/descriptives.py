@@ -1,5 +1,6 @@
 """The tables that every review has: item statistics and parameters, reliability, and the fit of the models."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,24 +13,30 @@ from itemdif.irt.standard_errors import item_estimates
 from itemdif.review.model import VerdictModel
 
 _NOTHING = 1e-9
+_PEOPLE_AT_ONCE = 5_000
 
 
-class _GroupPoints(NamedTuple):
-    """The (people, items) arrays are 0 where there is no answer."""
+class Moments(NamedTuple):
+    """Of one group's points on the items. NaN marks what its answers cannot give."""
 
     means: Array
-    centred: Array
-    weights: Array
+    covariance: Array
+    """(items, items) among the people who answered both."""
+    item_rest: Array
+    """Each item's correlation with the sum of the others, in which an unanswered one counts as its mean."""
 
 
-def item_statistics(responses: Responses, points: Array, model: VerdictModel | None) -> pd.DataFrame:
+def group_moments(responses: Responses, points: Array) -> list[Moments]:
+    return [_moments(responses, points, group) for group in range(responses.n_groups)]
+
+
+def item_statistics(responses: Responses, moments: list[Moments], model: VerdictModel | None) -> pd.DataFrame:
     """A row for each group and item. The parameters are those of the group's own curve, on the reference's scale."""
     misfit = None if model is None else item_rmsd(model.fit)
     tables = []
     for group, name in enumerate(responses.groups):
-        found = _group_points(responses, points, group)
         table = pd.DataFrame({"item": responses.items, "group": name, "n": responses.answered[group]})
-        table = table.assign(mean=found.means, item_rest=_item_rest(found))
+        table = table.assign(mean=moments[group].means, item_rest=moments[group].item_rest)
         if model is None or misfit is None:
             table = table.assign(model="", rmsd=np.nan, a=np.nan, b=np.nan, c=np.nan)
         else:
@@ -40,10 +47,9 @@ def item_statistics(responses: Responses, points: Array, model: VerdictModel | N
     return pd.concat(tables, ignore_index=True)
 
 
-def group_statistics(responses: Responses, points: Array, model: VerdictModel | None) -> pd.DataFrame:
+def group_statistics(responses: Responses, moments: list[Moments], model: VerdictModel | None) -> pd.DataFrame:
     """A row for each group: its ability on the reference's scale, and the reliability of its scores."""
-    alphas = [_alpha(_group_points(responses, points, group)) for group in range(responses.n_groups)]
-    table = pd.DataFrame({"group": responses.groups, "n": responses.group_sizes, "alpha": alphas})
+    table = pd.DataFrame({"group": responses.groups, "n": responses.group_sizes, "alpha": list(map(_alpha, moments))})
     if model is None:
         return table.assign(irt_reliability=np.nan, trait_mean=np.nan, trait_sd=np.nan)
     sds = model.fit.sd / model.fit.sd[0]
@@ -58,30 +64,41 @@ def model_fit(analysis: Analysis, model: VerdictModel | None) -> pd.DataFrame:
     return pd.DataFrame({"model": pd.Series(list(bics), dtype=str), "bic": pd.Series(list(bics.values()), dtype=float)})
 
 
-def _group_points(responses: Responses, points: Array, group: int) -> _GroupPoints:
-    people = responses.group == group
-    scores, weights = responses.scores[people], responses.unit_weights[people]
-    answered = scores != MISSING
-    earned = points[np.arange(responses.n_items), scores] * answered
-    means = _ratio(weights @ earned, weights @ answered)
-    return _GroupPoints(means, np.where(answered, earned - means, 0), answered * weights[:, None])
+def _moments(responses: Responses, points: Array, group: int) -> Moments:
+    n_items = responses.n_items
+    sums, answers = np.zeros((2, n_items))
+    for earned, weights in _answers(responses, points, group):
+        sums += (weights * earned).sum(axis=0)
+        answers += weights.sum(axis=0)
+    means = _ratio(sums, answers)
+
+    products, pairs = np.zeros((2, n_items, n_items))
+    rest_sums, rest_squares = np.zeros((2, n_items))
+    for earned, weights in _answers(responses, points, group):
+        centred = np.where(weights > 0, earned - means, 0)
+        rest = centred.sum(axis=1, keepdims=True) - centred
+        products += (weights * centred).T @ centred
+        pairs += weights.T @ (weights > 0)
+        rest_sums += (weights * rest).sum(axis=0)
+        rest_squares += (weights * rest**2).sum(axis=0)
+    own = np.diag(products)
+    rest_spread = np.maximum(rest_squares - _ratio(rest_sums**2, answers), 0)
+    return Moments(means, _ratio(products, pairs), _ratio(products.sum(axis=1) - own, np.sqrt(own * rest_spread)))
 
 
-def _item_rest(found: _GroupPoints) -> Array:
-    """(items,) each one's correlation with the sum of the others, in which an unanswered one counts as its mean."""
-    _, centred, weights = found
-    rest, answers = centred.sum(axis=1, keepdims=True) - centred, weights.sum(axis=0)
-    rest -= np.nan_to_num(_ratio((weights * rest).sum(axis=0), answers))
-    spread = np.sqrt((weights * centred**2).sum(axis=0) * (weights * rest**2).sum(axis=0))
-    return _ratio((weights * centred * rest).sum(axis=0), spread)
+def _answers(responses: Responses, points: Array, group: int) -> Iterator[tuple[Array, Array]]:
+    """The (people, items) points of a few people at a time, and their weights, which are 0 where there is no answer."""
+    people = np.flatnonzero(responses.group == group)
+    for start in range(0, len(people), _PEOPLE_AT_ONCE):
+        some = people[start : start + _PEOPLE_AT_ONCE]
+        scores = responses.scores[some]
+        yield points[np.arange(responses.n_items), scores], (scores != MISSING) * responses.unit_weights[some, None]
 
 
-def _alpha(found: _GroupPoints) -> float:
-    """Cronbach's, from the people who answered each pair of items. NaN if some pair was never given together."""
-    given = np.isfinite(found.means)
-    centred, weights = found.centred[:, given], found.weights[:, given]
-    covariance = _ratio((centred * weights).T @ centred, weights.T @ (weights > 0))
-    n_items = given.sum()
+def _alpha(moments: Moments) -> float:
+    """Cronbach's. It is NaN if some pair of the group's items was never given together."""
+    given = np.isfinite(moments.means)
+    covariance, n_items = moments.covariance[np.ix_(given, given)], given.sum()
     return float(_ratio(n_items * (covariance.sum() - covariance.trace()), (n_items - 1) * covariance.sum()))
 
 

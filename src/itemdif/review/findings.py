@@ -275,12 +275,13 @@ def _model(part: Part, grounds: Grounds) -> VerdictModel:
 def _further_tables(
     part: Part, grounds: Grounds, model: VerdictModel | None, found: list[Verdict], settings: Settings
 ) -> dict[str, pd.DataFrame]:
-    responses, points = part.responses, points_table(part.responses, part.points)
+    responses = part.responses
+    moments = descriptives.group_moments(responses, points_table(responses, part.points))
     to_review = np.array([is_for_review(verdict.flagged, verdict.category) for verdict in found])
     tables = {
         "impact": impact_table(part, grounds, model, to_review, settings),
-        "item_statistics": in_file_order(descriptives.item_statistics(responses, points, model), part.account),
-        "group_statistics": descriptives.group_statistics(responses, points, model),
+        "item_statistics": in_file_order(descriptives.item_statistics(responses, moments, model), part.account),
+        "group_statistics": descriptives.group_statistics(responses, moments, model),
         "model_fit": descriptives.model_fit(grounds.analysis, model),
     }
     if part.choices:

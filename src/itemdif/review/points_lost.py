@@ -22,7 +22,7 @@ _TINY = 1e-12
 
 
 class ItemShifts(NamedTuple):
-    """(items,) one group against the reference, on every item that both were given, flagged or not."""
+    """(items,) one group against the reference, on every item that it was given, flagged or not."""
 
     shift: Array
     """In log odds."""
@@ -61,10 +61,12 @@ def item_shifts(model: VerdictModel, test_se: Array, anchors: Array) -> list[Ite
     variance *= _design_effect(variance, test_se)[:, None]
 
     # What the model left on the shared curve still shows in the residuals.
-    residual = (mean(model.item_curves) - observed) / worth
+    was_given = model.responses.answered > 0
+    residual = np.where(was_given, (mean(model.item_curves) - observed) / worth, 0)
     shift = mean(model.item_curves[0] - model.item_curves) / worth + residual - residual[0]
+    variance += np.where(was_given[0], variance[0], _of_others(variance))
     return [
-        ItemShifts(shift[at, own], (variance[at] + variance[0])[own], worth[at, own], fit.slopes[own], anchors[own])
+        ItemShifts(shift[at, own], variance[at, own], worth[at, own], fit.slopes[own], anchors[own])
         for at, own in enumerate(_compared(model))
         if at > 0
     ]
@@ -101,16 +103,23 @@ def interval(items: ItemShifts, alpha: float) -> tuple[float, float]:
 
 
 def _compared(model: VerdictModel) -> Array:
-    """(groups, items) true where both the group and the reference were given the item."""
+    """(groups, items) true where the group and some other were given the item.
+
+    On an item that the reference was not given, it has the curve that the others share.
+    """
     given = model.responses.answered > 0
-    return given & given[0]
+    return given & (given.sum(axis=0) > 1)
 
 
 def _design_effect(variance: Array, test_se: Array) -> Array:
     """(groups,) how much larger the score test's variances are than those for known abilities and slopes."""
-    of_others = 1 / np.maximum((1 / variance).sum(axis=0) - 1 / variance, _TINY)
-    ratios = np.ma.masked_invalid(test_se**2 / (variance + of_others))
+    ratios = np.ma.masked_invalid(test_se**2 / (variance + _of_others(variance)))
     return np.maximum(np.ma.median(ratios, axis=1).filled(1), 1)
+
+
+def _of_others(variance: Array) -> Array:
+    """(groups, items) the variance of all the other groups' estimates, pooled."""
+    return 1 / np.maximum((1 / variance).sum(axis=0) - 1 / variance, _TINY)
 
 
 def _log_normal(deviation: Array, variance: Array) -> Array:

@@ -74,7 +74,7 @@ def _of_difficulty(harder: str, easier: str, others: str) -> str:
 def _of_level(lower: str, higher: str, others: str) -> str:
     if not (lower or higher):
         return ""
-    return f"At the same trait level, a person in {higher or others} scores higher than one in {lower or others}."
+    return f"At the same trait level, it scores higher in {higher or others} than in {lower or others}."
 
 
 def _of_discrimination(flatter: str, steeper: str, follows: bool) -> str:

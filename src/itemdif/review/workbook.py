@@ -19,10 +19,13 @@ _SHEETS = {
     "reliability": "Split halves",
 }
 """The rows of statistics.csv are for a psychometrician, and can outnumber those of a sheet."""
+_ROWS_OF_A_SHEET = 2**20
 
 
 def write_review(parts: Sequence[Findings], tables: Mapping[str, pd.DataFrame], path: Path) -> None:
     sheets = {title: tables[name] for name, title in _SHEETS.items() if name in tables}
+    # A table that is cut short would pass for the whole. Its CSV file has all its rows.
+    sheets = {title: table for title, table in sheets.items() if 0 < len(table) < _ROWS_OF_A_SHEET}
     write_workbook({"Decisions": _decisions(parts, tables["items"])} | sheets, path)
 
 
