@@ -17,7 +17,7 @@ from itemdif.reading.options import flag_name
 from itemdif.review.settings import Settings
 
 _QUIET_SECONDS = 5
-"""A log gets a line for each step only once the work has taken this long."""
+"""A log gets lines only once the work has taken this long, and then at most one a second."""
 
 
 def add_file_options(parser: argparse.ArgumentParser) -> None:
@@ -69,8 +69,12 @@ def showing_progress() -> Iterator[Callable[[str], None]]:
             yield lambda step: display.update(task, description=step)
         return
 
+    quiet_until: float = _QUIET_SECONDS
+
     def log(step: str) -> None:
-        if (seconds := time.monotonic() - start) > _QUIET_SECONDS:
+        nonlocal quiet_until
+        if (seconds := time.monotonic() - start) > quiet_until:
+            quiet_until = seconds + 1
             console.print(f"[{seconds:4.0f} s] {step}")
 
     yield log
