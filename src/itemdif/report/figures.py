@@ -38,7 +38,7 @@ def png(figure: Figure, dpi: int = 130) -> bytes:
 
 def save(figure: Figure, stem: Path) -> bytes:
     """Write `stem`.png and `stem`.pdf, the same bytes for the same figure, and return the PNG."""
-    image = png(figure, dpi=200)
+    image = png(figure, dpi=170)
     figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
     Path(f"{stem}.png").write_bytes(image)
     return image

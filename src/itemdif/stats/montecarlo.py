@@ -55,6 +55,16 @@ def mean_of(values: Array) -> Estimate:
     return Estimate(mean, se)
 
 
+def means_of(values: Array) -> tuple[Array, Array, Array]:
+    """`mean_of` many at once, along the last axis: the means, their errors, and how many values are in each."""
+    known = ~np.isnan(values)
+    n = known.sum(axis=-1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        means = values.sum(axis=-1, where=known) / n
+        squares = np.square(values - means[..., None]).sum(axis=-1, where=known)
+        return means, np.sqrt(squares / (n * (n - 1))), n
+
+
 def replications_needed(sd: float, error: float) -> int:
     """For a mean with this Monte Carlo error, where one replication's value has this SD."""
     return max(math.ceil((sd / error) ** 2), 2)

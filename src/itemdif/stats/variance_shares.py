@@ -41,7 +41,7 @@ def variance_shares(
 
 def noise_share(values: Array, errors: Array) -> float:
     """The share of the variance that Monte Carlo error alone is expected to give."""
-    return float(np.mean(errors**2) / values.var(ddof=1))
+    return float(np.minimum(np.mean(errors**2) / values.var(ddof=1), 1))
 
 
 def _level_means(values: Array, levels: Array) -> Array:

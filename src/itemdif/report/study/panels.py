@@ -57,6 +57,8 @@ def draw_panels(
     panel_width = (document.width - _Y_LABEL_WIDTH) / n_columns
     titles = {panel: wrap(panel, int(_CHARACTERS_PER_INCH * panel_width)) for panel in panels}
     line_height = np.clip(0.8 * panel_width, 1.4, 2.4) + 0.45
+    if any(_needs_slant(each, panel_width) and not is_numeric(each) for each in levels.values()):
+        line_height += 0.4
     title_height = _LINE_HEIGHT * max(map(_n_lines, titles.values()))
     titled = [at == 0 or n_lines > 1 or not x_label for at in range(len(rows))]
     legends = [Legend({series: styles[series] for series in row["series"].unique()}, document.width) for row in rows]
@@ -147,7 +149,8 @@ def _label_numbers(axes: Any, places: Any, names: Sequence[str], character_width
     """Every level has a tick, and a label if that clears the one before."""
     labels, taken = [], -math.inf
     for place, name in zip(places, names, strict=True):
-        reach = character_width * (len(name) + 1) / 2
+        narrow = name.count(".") + name.count("-")
+        reach = character_width * (len(name) - narrow / 2 + 0.5) / 2
         fits = place - reach >= taken
         labels.append(name if fits else "")
         if fits:
@@ -155,9 +158,18 @@ def _label_numbers(axes: Any, places: Any, names: Sequence[str], character_width
     axes.set_xticks(places, labels)
 
 
+def _room(n_levels: int, width: float) -> int:
+    """In characters, under each level of a panel."""
+    return int((_CHARACTERS_PER_INCH - 1) * width / n_levels)
+
+
+def _needs_slant(names: Sequence[str], width: float) -> bool:
+    return any(len(word) > _room(len(names), width) for name in names for word in name.replace("_", " ").split())
+
+
 def _label_words(axes: Any, names: Sequence[str], width: float) -> None:
-    room = int((_CHARACTERS_PER_INCH - 1) * width / len(names))
-    if all(len(word) <= room for name in names for word in name.split()):
+    room = _room(len(names), width)
+    if not _needs_slant(names, width):
         axes.set_xticks(range(len(names)), [wrap(name, max(room, 5)) for name in names])
     else:
         axes.set_xticks(range(len(names)), [name[:24] for name in names], rotation=35, ha="right")

@@ -8,7 +8,7 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.stats import roc
-from itemdif.stats.montecarlo import mean_of, spread
+from itemdif.stats.montecarlo import means_of, spread
 from itemdif.study.summaries.tables import ITEM_COUNTS, Record
 from itemdif.study.summaries.tally import Counts
 
@@ -70,12 +70,11 @@ def measures_of(clean: Counts, dif: Counts, ranking: Mapping[str, Array]) -> dic
 
 def paired_records(measured: Mapping[Series, Mapping[str, Measured]]) -> Iterator[Record]:
     """Each pair once. All suites of a cell see the same data sets, so the differences are taken within them."""
+    values = {series: np.stack([each.values for each in measures.values()]) for series, measures in measured.items()}
     for first, other in combinations(measured, 2):
         names = first._asdict() | {"other_method": other.method, "other_variant": other.variant}
-        for measure in [name for name in measured[first] if name in measured[other]]:
-            differences = measured[first][measure].values - measured[other][measure].values
-            difference, error = mean_of(differences)
-            n_pairs = np.count_nonzero(~np.isnan(differences))
+        columns = (column.tolist() for column in means_of(values[first] - values[other]))
+        for measure, difference, error, n_pairs in zip(measured[first], *columns, strict=True):
             yield names | {"measure": measure, "difference": difference, "mc_se": error, "replications": n_pairs}
 
 

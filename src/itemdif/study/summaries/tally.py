@@ -65,11 +65,12 @@ def count_anchors(rows: Rows, truth: Mapping[str, Array]) -> Counts:
 def estimating_rows(rows: Rows, declared: bool) -> Array:
     """(rows,) true for the rows that estimate a shift, or failed to.
 
-    If the method's record has not `declared` what it estimates, they are those with an interval or an effect alone.
+    If the method's record has not `declared` what it estimates, they are those with an interval, or all if none
+    has a test.
     """
     if not declared:
-        is_no_test = np.isnan(rows["statistic"]) & np.isnan(rows["p_value"])
-        chosen: Array = is_no_test | ~np.isnan(rows["lower"])
+        gives_no_test = np.isnan(rows["statistic"]).all() and np.isnan(rows["p_value"]).all()
+        chosen: Array = gives_no_test | rows["failed"] | ~np.isnan(rows["lower"])
         return chosen
     uniform = rows["test"] == "uniform"
     never_ran = ~np.isin(rows["replication"], rows["replication"][uniform])
