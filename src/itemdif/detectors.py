@@ -72,7 +72,7 @@ def _r_detector(method: str) -> Detector:
         try:
             return detector.function(*values, **options)
         except RError as error:
-            raise FitError(f"R stopped with the error: {error}") from error
+            raise FitError(f"an error in R: {error}") from error
 
     description = f"the R function {source.name} of {source.module.name} ({versions_text(source.versions)})"
     return replace(detector, function=guarded, description=description, versions=source.versions)

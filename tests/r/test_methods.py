@@ -35,7 +35,7 @@ noisy <- function(scores, group, anchors, ...) {
   cat("no end of line"); message("a message"); warning("a warning"); print(summary(scores)); plot(1)
   system("head -c 200000 /dev/zero | tr '\\0' x; cat")
   readLines("stdin")
-  sink(tempfile())
+  closeAllConnections(); sink(tempfile())
   rows(scores, p_value = runif(ncol(scores)))
 }
 masks <- function(x, g, kept, studied) rows(x, statistic = kept + 2 * studied)[studied, ]

@@ -2,7 +2,20 @@
 
 KINDS <- c(null = 0L, logical = 1L, integer = 2L, double = 3L, text = 4L, list = 5L, raw = 6L)
 
-receive <- function(from) {
+# A pipe is opened for each message, since a script may call closeAllConnections().
+receive <- function(pipe) {
+  from <- file(pipe, "rb", raw = TRUE)
+  on.exit(close(from))
+  decode(from)
+}
+
+send <- function(value, pipe) {
+  to <- file(pipe, "wb", raw = TRUE)
+  on.exit(close(to))
+  writeBin(encode(value), to)
+}
+
+decode <- function(from) {
   head <- readBin(from, "integer", 2)
   if (length(head) < 2) quit(save = "no") # Python has closed its end.
   n <- head[2]
@@ -18,15 +31,10 @@ receive <- function(from) {
       texts
     },
     list = {
-      labels <- receive(from)
-      structure(lapply(seq_len(n), function(i) receive(from)), names = labels)
+      labels <- decode(from)
+      structure(lapply(seq_len(n), function(i) decode(from)), names = labels)
     }
   )
-}
-
-send <- function(value, to) {
-  writeBin(encode(value), to)
-  flush(to)
 }
 
 # A factor goes as text, and NA among text as "".

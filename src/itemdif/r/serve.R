@@ -2,10 +2,9 @@
 # The global environment is the user's alone, and nothing that a script defines there can reach these functions.
 
 local(envir = new.env(parent = baseenv()), {
-  given <- commandArgs(trailingOnly = TRUE)
   for (file in c("messages.R", "scripts.R")) sys.source(file.path(Sys.getenv("ITEMDIF_R"), file), environment())
-  requests <- file(given[1], "rb", raw = TRUE)
-  replies <- file(given[2], "wb", raw = TRUE)
+  requests <- Sys.getenv("ITEMDIF_REQUESTS")
+  replies <- Sys.getenv("ITEMDIF_REPLIES")
 
   if (!l10n_info()[["UTF-8"]]) Sys.setlocale("LC_CTYPE", if (Sys.info()[["sysname"]] == "Darwin") "UTF-8" else "C.UTF-8")
   # Warnings would otherwise wait for this loop to end, and a plot would leave Rplots.pdf behind.

@@ -45,11 +45,13 @@ class Session:
         """The CPU time of the last request."""
         (r_reads, we_write), (we_read, r_writes) = os.pipe(), os.pipe()
         self._requests, self._replies = os.fdopen(we_write, "wb"), os.fdopen(we_read, "rb")
+        # Not as arguments, which a script would take for its own.
+        pipes = {"ITEMDIF_REQUESTS": f"/dev/fd/{r_reads}", "ITEMDIF_REPLIES": f"/dev/fd/{r_writes}"}
         try:
             self._process = subprocess.Popen(
-                [rscript, _HERE / "serve.R", f"/dev/fd/{r_reads}", f"/dev/fd/{r_writes}"],
+                [rscript, _HERE / "serve.R"],
                 cwd=script.parent,
-                env=os.environ | {"ITEMDIF_R": str(_HERE)},
+                env=os.environ | pipes | {"ITEMDIF_R": str(_HERE)},
                 stdin=subprocess.DEVNULL,
                 stdout=_STANDARD_ERROR if sources else subprocess.DEVNULL,
                 stderr=None if sources else subprocess.DEVNULL,
