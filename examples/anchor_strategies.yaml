@@ -34,3 +34,13 @@ suites:
   by_score_test:
     analysis: {anchors: auto}
     detectors: {by_score_test: mh}
+report:
+  measures: [type1_tested, power]
+  labels:
+    sizes: People per group
+    dif_share: Share of items with DIF
+    all_other: All other items
+    iterative: Iterative purification
+    best_4: The four best
+    first_4: The first four
+    by_score_test: By the score test

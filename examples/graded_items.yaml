@@ -32,3 +32,7 @@ suites:
       gmh:
       glr:
       score:
+report:
+  measures: [type1_tested, power]
+  x: sizes
+  labels: {sizes: People per group, dif_share: Share of items with DIF}

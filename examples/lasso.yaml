@@ -23,3 +23,6 @@ suites:
     detectors:
       lasso:
       logistic:
+report:
+  measures: [auc, type1, power]
+  labels: {sizes: People per group, dif_share: Share of items with DIF}

@@ -2,8 +2,8 @@
 format: 1
 title: One target item under anchor contamination
 description: >-
-  Only the first item is tested, and all others are its anchors. Some of those have DIF. Read type1_tested and
-  power_tested, which leave the anchors out. The design is of a classic kind, and reproduces no paper's numbers.
+  Only the first item is tested, and all others are its anchors. Some of those have DIF. The rates are those
+  of the tested item. The design is of a classic kind, and reproduces no paper's numbers.
 seed: 1
 replications: 500
 design: standard
@@ -28,3 +28,6 @@ suites:
       sibtest:
       logistic:
       lrt:
+report:
+  measures: [type1_tested, power_tested]
+  labels: {anchor_contamination: Share of anchors with DIF, dif_size: Shift of the target, means: Focal mean}
