@@ -32,10 +32,10 @@ def add_ademp(document: Document, study: Study, measures: pd.DataFrame) -> None:
 
 def _grid(study: Study, grid: str, cells: Sequence[Cell]) -> str:
     first = cells[0]
-    design = f" of the design {first.design}" if first.design else ""
-    sentences = [
-        f"{name_of(study, grid)}: conditions{design}: {len(cells):,}, with {first.replications:,} replications."
-    ]
+    size = f"{len(cells):,} × {first.replications:,}"
+    sentences = [f"Grid: {name_of(study, grid)}.", f"Conditions × replications: {size}."]
+    if first.design:
+        sentences.append(f"Design: {first.design}.")
     varied = []
     for factor in first.labels:
         levels = dict.fromkeys(level_name(study, factor, label_text(cell.labels.get(factor, ""))) for cell in cells)

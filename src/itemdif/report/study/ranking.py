@@ -34,7 +34,8 @@ def _family(rows: pd.DataFrame, pairs: Pairs, limit: float) -> list[Record]:
     parts = {Series(*key): part for key, part in rows.groupby(["method", "variant"], sort=False)}
     powers = {series: _powers(part) for series, part in parts.items()}
     records = {series: series._asdict() | _entry(part, powers[series], limit) for series, part in parts.items()}
-    power = {series: np.nan_to_num(record["power_adjusted"], nan=-1) for series, record in records.items()}
+    # Rounded, so that the last digits of a sum break no tie.
+    power = {series: np.nan_to_num(entry["power_adjusted"], nan=-1).round(8) for series, entry in records.items()}
     order = sorted(records, key=lambda series: (not records[series]["valid"], -power[series]))
     ranked = [series for series in order if records[series]["valid"] and power[series] >= 0]
     for series in order:
