@@ -98,6 +98,6 @@ if __name__ == "__main__":
         table.to_csv(DOCS.parent / "examples" / f"{name}.csv", index=False, lineterminator="\n")
     with tempfile.TemporaryDirectory() as folder:
         report = itemdif.analyze(itemdif.example_path(), group="language").write(folder)
-        options = ["--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1100,1180"]
+        options = ["--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1100,1215"]
         picture = f"--screenshot={DOCS / 'example-report.png'}"
         subprocess.run(["chromium", *options, picture, report.as_uri()], check=True)

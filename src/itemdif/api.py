@@ -16,8 +16,9 @@ from itemdif.data import Responses
 from itemdif.reading.account import Account
 from itemdif.report.analysis import analysis_report
 from itemdif.report.analysis_text import headline, once_each
-from itemdif.review.findings import Findings, Progress, ranked, review
+from itemdif.review.findings import Findings, ranked
 from itemdif.review.folder import REPORT, TABLES, WORKBOOK, checksum, write_folder
+from itemdif.review.run import Progress, review
 from itemdif.review.settings import Settings
 from itemdif.review.workbook import write_review
 from itemdif.spreadsheet import write_csv

@@ -14,7 +14,6 @@ from numpy.testing import assert_allclose
 
 import itemdif
 from itemdif.cli import main
-from itemdif.review import findings
 from itemdif.spreadsheet import read_csv
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -220,7 +219,7 @@ def test_a_file_of_the_user_is_never_overwritten(name, tmp_path):
 
 
 def test_a_run_replaces_its_own_files_until_the_user_edits_one(tmp_path, monkeypatch):
-    monkeypatch.setattr(findings, "SPLITS", 3)
+    monkeypatch.setattr("itemdif.review.run.SPLITS", 3)
     (tmp_path / "notes.txt").write_text("mine")
     assert run(*QUICK, "--split-half", out=tmp_path) == 0
     reliability = pd.read_csv(tmp_path / "reliability.csv").set_index("effect_size")

@@ -13,7 +13,8 @@ from itemdif.report import analysis_views as views
 from itemdif.report.analysis_methods import methods_paragraph, references
 from itemdif.report.analysis_plots import item_plot, total_plots
 from itemdif.report.html import render
-from itemdif.review.findings import SPLITS, Findings, is_for_review, ranked, spoken_names
+from itemdif.review.findings import Findings, is_for_review, ranked, spoken_names
+from itemdif.review.run import SPLITS
 from itemdif.review.verdicts import NOT_REACHED, OTHER_LINK
 
 

@@ -115,7 +115,8 @@ def side_by_side(findings: Findings, order: list[int]) -> dict[str, Any]:
             continue
         views = {f"{detector.label} {test}": found.of_test(test, by_group=False) for test in detector.shown_tests}
         for title, mask in (views or {detector.label: found.speaking}).items():
-            columns.append(_column(title, found, mask, alpha))
+            decides = detector.name == findings.deciding and np.array_equal(mask, found.speaking)
+            columns.append(_column(f"{title} (decides)" if decides else title, found, mask, alpha))
         if detector.classes and found.classes is not None:
             columns += _class_columns(detector.classes.label, found.classes, findings.responses.groups[1:])
     rows = [(findings.responses.items[item], [cells[item] for _, _, cells in columns]) for item in order]
@@ -128,7 +129,8 @@ def _column(title: str, found: Evidence, rows: Array, alpha: float) -> tuple[str
     anchor = found.by_item(found.rows.status == "anchor", rows) == 1
     p_value = found.by_item(found.p_adjusted, rows, np.fmin)
     if np.isnan(p_value).all():
-        size = found.by_item(np.fmax(found.rows.statistic, np.abs(found.rows.effect)), rows)
+        statistic = found.rows.statistic
+        size = found.by_item(np.where(np.isnan(statistic), np.abs(found.rows.effect), statistic), rows)
         unit, texts = "largest", ["" if np.isnan(value) else f"{value:.3f}".removeprefix("0") for value in size]
     else:
         unit, texts = "p", [p_text(value, alpha) for value in p_value]
