@@ -40,8 +40,10 @@ def test_other_steps_are_listed_for_review_and_shown_threshold_by_threshold(tmp_
 
 
 def test_an_item_that_the_reference_never_took_has_a_size():
-    row = case("chain_no_size").items.set_index("item").loc["q15"]
+    items = case("chain_no_size").items.set_index("item")
+    row = items.loc["q15"]
 
+    assert items.query("status == 'ok'")[["log_odds_lower", "log_odds_upper"]].notna().all(axis=None)
     assert {row.group, row.against} == {"B", "C"}
     assert harder_for(row, "B")[1] == pytest.approx(1, abs=0.4)
     assert row.category == "large"

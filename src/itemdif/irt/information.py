@@ -86,6 +86,18 @@ class Information:
         weighted = (np.einsum("gll->l", self.matrix) @ shared)[:, None] * moves
         return _FIXED_SCALE * weighted @ np.linalg.pinv(moves.T @ weighted, hermitian=True) @ weighted.T
 
+    def move_slope_priors(self, shared: Array) -> Array:
+        """Take the priors of shared slopes out of the groups' matrices, and give their precision on `shared`.
+
+        Left in, they would pass for information about how a group's own slope differs.
+        """
+        is_shared_slope = np.zeros(self.prior.shape, bool)
+        is_shared_slope[:, self.of_items] = (self.slot == SLOPE) & ~self.fit.parameters.reshaped[:, self.item]
+        moved = self.prior * is_shared_slope
+        self.prior = self.prior - moved
+        np.einsum("gll->gl", self.matrix)[:] -= moved
+        return (shared.T * moved.sum(axis=0)) @ shared
+
     def by_person(self) -> Iterator[tuple[Block, Array, Array, Array]]:
         """Each block, its posterior, the local parameters that it informs, and its (those, people) gradients."""
         for block, posterior, derivative in self._blocks():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from itemdif.data import Array
-from itemdif.detect.score_test.alpha_shares import p_values, shift_p_values
+from itemdif.detect.score_test.alpha_shares import one_sided_p_values, p_values
 from itemdif.detect.score_test.gaps import Gaps
 from itemdif.detect.score_test.purification import Purified
 from itemdif.detect.score_test.trend import Trends
@@ -23,7 +23,7 @@ def depends_on_link(purified: Purified, gaps: Gaps, alpha: float, moderate: floa
         moved = purified.link.rival[group] * purified.fit.slopes
         # The other items would steer the alpha towards the items that then depart, as they do now.
         shares = np.tile(found.shift_shares[:, group].max(axis=0), (2, 1))
-        p_value = shift_p_values(purified.z[group, :, 0] - moved / se[group], shares)
+        p_value = one_sided_p_values(purified.z[group, :, 0] - moved / se[group], shares)
         now = standing[group]
         then = _standing((shift[group] - moved) * gaps.attenuation[group], p_value, alpha, moderate)
         elsewhere = np.abs(np.delete(standing, group, axis=0)).max(axis=0) * has_third_group

@@ -13,6 +13,7 @@ from itemdif.detect.methods.gmh import gmh
 from itemdif.detect.methods.logistic import logistic
 from itemdif.detect.methods.lord import lord
 from itemdif.detect.methods.mh import mh
+from itemdif.detect.reasons import UNMATCHED
 
 TESTS = [gmh, glr, mh, logistic, lord]
 
@@ -81,7 +82,7 @@ def test_groups_that_share_no_booklet_cannot_be_compared(simulate):
     analysis = Analysis(replace(responses, booklet=responses.group), anchors="none")
 
     for test in TESTS[:-1]:
-        assert all("share a booklet" in reason for reason in test(analysis).reason)
+        assert set(test(analysis).reason) == {UNMATCHED}
 
 
 def test_logistic_regression_declines_a_booklet_column_with_hundreds_of_values(simulate):

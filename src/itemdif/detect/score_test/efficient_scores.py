@@ -45,11 +45,11 @@ class ScoreTests:
         responses = fit.sample.responses
         self.given = responses.answered > 0
         self.shapes = fitted_shapes(fit)
+        self._shared = self.information.estimated(np.ones(responses.n_items, bool))
+        self._prior = self.information.move_slope_priors(self._shared) + self.information.fixed_scale(self._shared)
         self._harder = self.information.directions(fit.layout.harder)
         self._curved = self.information.matrix @ self._harder
         self._own_information = (self._harder * self._curved).sum(axis=1)
-        self._shared = self.information.estimated(np.ones(responses.n_items, bool))
-        self._fixed_scale = self.information.fixed_scale(self._shared)
         self._shape_columns = self._columns_of_shapes()
         # The quadratic's gradient where no pair is shifted: from there, any pair can be freed or not.
         self._gradient = self.information.gradient + (self._curved @ self.shapes.shift[..., None])[..., 0]
@@ -131,7 +131,7 @@ class ScoreTests:
         columns = np.zeros((len(freed), self.information.size, freed.sum(axis=1).max()))
         columns[group, :, place] = self._harder[:, item].T
         private = np.concatenate([self._shape_columns, columns, self.information.distributions], axis=2)
-        return Projection(self.information.matrix, self._shared, private, self._fixed_scale)
+        return Projection(self.information.matrix, self._shared, private, self._prior)
 
     def _estimates(self, projection: Projection, freed: Array) -> tuple[Influence, Array]:
         """The influence and the variance of each pair's shift."""

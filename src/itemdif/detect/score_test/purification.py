@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from itemdif.data import Array
+from itemdif.detect.score_test.blocks import shifted_blocks
 from itemdif.detect.score_test.efficient_scores import ScoreTests, Shifts
 from itemdif.detect.score_test.link import STANDS_OUT, Link, judge_link
 from itemdif.errors import FitError
@@ -112,6 +113,8 @@ def _free_shifts(current: Fit, candidates: Array, anchored: bool) -> Purified:
     for refits in range(_MOST_REFITS + 1):
         tests = score_tests(current, freed, candidates)
         freed, cycled = _search(tests, freed, candidates, anchored)
+        if not anchored:
+            freed, cycled = _search_with_blocks(tests, freed, candidates) or (freed, cycled)
         shift, se = tests.shifts(freed)
         too_far = freed & ((shift - tests.shapes.shift) ** 2 > _LINEAR_UP_TO * se)
         if refits == _MOST_REFITS or not too_far.any():
@@ -130,21 +133,36 @@ def score_tests(fit: Fit, freed: Array, candidates: Array) -> ScoreTests:
     return tests
 
 
-def _search(tests: ScoreTests, freed: Array, candidates: Array, anchored: bool) -> tuple[Array, bool]:
+def _search_with_blocks(tests: ScoreTests, freed: Array, candidates: Array) -> tuple[Array, bool] | None:
+    """Search again from the blocks of items that are shifted together, if some group has one."""
+    blocks = shifted_blocks(tests.shifts(freed), tests.fit.slopes) & candidates
+    if not blocks.any():
+        return None
+    reshaped = tests.fit.parameters.reshaped
+    start = np.where(blocks.any(axis=1, keepdims=True), blocks, freed) | reshaped
+    return _search(tests, leaving_one(start, tests.fit.sample, reshaped), candidates, False, blocks)
+
+
+def _search(
+    tests: ScoreTests, freed: Array, candidates: Array, anchored: bool, blocks: Array | None = None
+) -> tuple[Array, bool]:
     """Free the pairs that stand out, a few more each round, and take back those that no longer do.
 
-    Also says whether the search came back to an earlier set.
+    The pairs in `blocks` always stand out. Also says whether the search came back to an earlier set.
     """
     sample, (n_groups, n_items) = tests.fit.sample, freed.shape
     most = candidates.sum(axis=1) if anchored else np.maximum(candidates.sum(axis=1) // 2, 1)
+    threshold = _freeing_threshold(n_groups)
     seen = {freed.tobytes()}
     for round_ in range(1, _MOST_ROUNDS):
         evidence = _evidence(tests, freed, candidates)
+        if blocks is not None:
+            evidence[blocks] += threshold
         # One group's DIF pulls the shared curve away from the others, so an item frees its worst groups first.
         place_in_item = _rank(np.where(freed, 0, evidence).T).T
         evidence[~freed & (place_in_item >= max(1, int(n_groups * round_ * _GROUPS_A_ROUND)))] = 0
         allowed = np.minimum(freed.sum(axis=1) + round_ * max(1, int(n_items * _ITEMS_A_ROUND)), most)
-        chosen = (evidence > _freeing_threshold(n_groups)) & (_rank(evidence) < allowed[:, None])
+        chosen = (evidence > threshold) & (_rank(evidence) < allowed[:, None])
         if not anchored:
             chosen = _leaving_most(chosen, sample, evidence)
         chosen = leaving_one(chosen | tests.fit.parameters.reshaped, sample, evidence)
