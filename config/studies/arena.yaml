@@ -110,6 +110,7 @@ suites:
       logistic:
       glr:
       sibtest:
+      sibtest_guessing: {use: sibtest, guessing: 0.2}
       lord:
       raju:
   # The items that the score test does not flag. They lend the rivals our link.
