@@ -99,7 +99,9 @@ def add_rates(document: Document, study: Study, rates: pd.DataFrame) -> None:
         for measure in measures:
             if len(rows := part[part["measure"] == measure]):
                 quantity = _quantity(study, measure)
-                add_figures(document, study, rows, quantity, prefix)
+                # A condition may test no item of this kind, as where the one target item has DIF.
+                has_value = rows.groupby("cell")["value"].transform("count") > 0
+                add_figures(document, study, rows[has_value] if has_value.any() else rows, quantity, prefix)
                 cells = [_rate_cell(*row) for row in zip(rows["value"], rows["se"], rows["share_tested"], strict=True)]
                 note = "Each cell has the mean, its Monte Carlo error and the share of items tested."
                 note = " ".join(filter(None, [note, _NOTES.get(measure)]))
