@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 
 from itemdif.data import MISSING, Responses
-from itemdif.detect.choose_model import BINARY_MODELS, ORDINAL_MODELS
 from itemdif.errors import InputError
-from itemdif.irt.models import MODELS
+from itemdif.irt.models import BINARY_MODELS, MODELS, ORDINAL_MODELS
 from itemdif.plugins import names_a_file
 from itemdif.review.folder import check_writable
 from itemdif.spreadsheet import write_csv

@@ -7,8 +7,8 @@ import pandas as pd
 
 from itemdif.data import Responses
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.choose_model import ORDINAL_MODELS
 from itemdif.irt.fit import Fit
+from itemdif.irt.models import ORDINAL_MODELS
 from itemdif.irt.standard_errors import StandardErrors, item_estimates
 
 _ITEMS_SHOWN = 12

@@ -11,7 +11,7 @@ import numpy as np
 from itemdif.data import Array, Responses, item_mask
 from itemdif.detect import anchors as anchor_rules
 from itemdif.detect.anchors import Anchors
-from itemdif.detect.choose_model import AUTO, BINARY_MODELS, ORDINAL_MODELS, Choice, choose_models, models_of
+from itemdif.detect.choose_model import Choice, choose_models, models_of
 from itemdif.detect.contract import check_declared_models
 from itemdif.detect.detector import Detector, DetectorFunction, detector_of
 from itemdif.detect.result import DetectorResult
@@ -23,7 +23,8 @@ from itemdif.detect.shifts import Shifts, linked_shifts
 from itemdif.detect.stopwatch import Stopwatch
 from itemdif.errors import FitError, InputError
 from itemdif.irt.fit import Fit, fit, fit_flexible
-from itemdif.irt.models import OneParameter
+from itemdif.irt.models import AUTO, BINARY_MODELS, ORDINAL_MODELS
+from itemdif.irt.models.one_pl import OneParameter
 from itemdif.irt.parameters import FitSpec
 from itemdif.irt.sample import Sample
 from itemdif.plugins import names_a_file

@@ -12,14 +12,12 @@ from itemdif.errors import FitError
 from itemdif.irt.fit import Fit, fit
 from itemdif.irt.information import Information
 from itemdif.irt.items import GUESSING
-from itemdif.irt.models import MODELS, TwoParameter
+from itemdif.irt.models import AUTO, BINARY_MODELS, MODELS, ORDINAL_MODELS
+from itemdif.irt.models.two_pl import TwoParameter
 from itemdif.irt.parameters import STEEP, FitSpec
 from itemdif.irt.projection import Projection
 from itemdif.irt.sample import Sample
 
-AUTO = "auto"
-BINARY_MODELS = {model.option: model.name for model in MODELS.values() if not model.ordinal}
-ORDINAL_MODELS = {model.option: model.name for model in MODELS.values() if model.ordinal}
 MIXED = "mixed"
 """The 3PL for just the items that show guessing, and the 2PL for the others."""
 

@@ -12,6 +12,7 @@ from itemdif.data import Responses
 from itemdif.detect.anchors import STRATEGIES, strategy_of
 from itemdif.detectors import built_in_detectors, default_methods
 from itemdif.errors import InputError
+from itemdif.irt.models import BinaryOption, OrdinalOption
 from itemdif.plugins import names_a_file
 from itemdif.reading.account import Account
 from itemdif.reading.cells import listed, text_of
@@ -31,12 +32,8 @@ class Settings(Layout):
         Flag("A,B,FIRST:LAST", f"items known to be fair; or {STRATEGIES}", "joined"),
     ] = "auto"
     methods: Annotated[tuple[str, ...], Flag("A,B", _METHODS_HELP, "joined")] = default_methods()
-    model: Annotated[
-        Literal["auto", "1pl", "2pl", "3pl"], ANY_CASE, Flag(None, "of the 0/1 items; auto chooses by BIC")
-    ] = "auto"
-    ordinal_model: Annotated[
-        Literal["auto", "graded", "gpcm"], ANY_CASE, Flag(None, "of the items with more than two scores")
-    ] = "auto"
+    model: Annotated[BinaryOption, ANY_CASE, Flag(None, "of the 0/1 items; auto chooses by BIC")] = "auto"
+    ordinal_model: Annotated[OrdinalOption, ANY_CASE, Flag(None, "of the items with more than two scores")] = "auto"
     rmsd_cutoff: Annotated[Any, Flag("RULE", "simulated, predicted, or a number")] = "simulated"
     magnitude_model: Annotated[str, Flag("NAME", "direct, general, paper, or the folder of a trained model")] = "direct"
     run_code: Annotated[

@@ -7,6 +7,7 @@ import numpy as np
 
 from itemdif.data import Array, ItemBank, Truth
 from itemdif.designs.parts.items import ORDINAL_MODELS
+from itemdif.irt.models import MODELS
 
 # A drawn shift may use this much of the room to a slope of 0 or to guessing of 1, past which there is no item.
 _MOST_OF_THE_ROOM = 0.9
@@ -48,7 +49,7 @@ class Dif:
             steps = self.bank.steps[j][~np.isnan(self.bank.steps[j])]
             weights = np.linspace(-1, 1, len(steps)) if pattern is None else np.array(pattern)
             moved = steps + shift[g, j] * weights
-            if self.bank.models[j] == "GRM":
+            if MODELS[self.bank.models[j]].ordered:
                 moved.sort()
             change = moved - steps
             self.b[g, j] += change.mean().round(_DECIMALS)
@@ -102,7 +103,7 @@ def whole_items(share: float, n_items: int) -> int:
 def can_have_dif(models: Sequence[str], parameter: str) -> Array:
     """(items,) true for the items that have this parameter."""
     if parameter == "c":
-        return np.isin(models, "3PL")
+        return np.array([MODELS[name].guesses for name in models])
     if parameter == "steps":
         return np.isin(models, ORDINAL_MODELS)
     return np.ones(len(models), bool)

@@ -8,8 +8,9 @@ import numpy as np
 from itemdif.data import Array, ItemBank
 from itemdif.designs.parts.values import Distribution, Values, draw_values
 from itemdif.irt.model import draw_scores
+from itemdif.irt.models import MODELS
 
-ORDINAL_MODELS = ("GPCM", "GRM")
+ORDINAL_MODELS = tuple(name for name, model in MODELS.items() if model.ordinal)
 SLOPES = (0.0, 20.0)
 LOCATIONS = (-20.0, 20.0)
 GUESSING = (0.0, 0.9)
@@ -46,9 +47,10 @@ def draw_bank(
     # With a stream for each parameter, a seed gives the same difficulties whatever the model and the slopes.
     a_rng, b_rng, c_rng, steps_rng = map(np.random.default_rng, rng.integers(2**63, size=4))
     slopes = draw_values(a, n_items, a_rng, SLOPES)
-    slopes[model == "1PL"] = slopes[model == "1PL"][:1]
+    common = np.array([MODELS[name].common_slope for name in models])
+    slopes[common] = slopes[common][:1]
     difficulties = draw_values(b, n_items, b_rng, LOCATIONS)
-    guessing = np.where(model == "3PL", draw_values(c, n_items, c_rng, GUESSING), 0.0)
+    guessing = np.where([MODELS[name].guesses for name in models], draw_values(c, n_items, c_rng, GUESSING), 0.0)
 
     ordinal = np.isin(model, ORDINAL_MODELS)
     item_steps: list[Sequence[float]] = [()] * n_items

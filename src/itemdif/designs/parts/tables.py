@@ -8,10 +8,11 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from itemdif.designs.parts.items import ORDINAL_MODELS
+from itemdif.irt.models import MODELS, ModelName
 
 _CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 _STEP = re.compile(r"step_?\d+")
-_MODEL_SYNONYMS = {"RASCH": "1PL", "GRADED": "GRM"}
+_MODEL_SYNONYMS = {"RASCH": "1PL"} | {model.option.upper(): name for name, model in MODELS.items()}
 
 
 def _model_name(given: Any) -> Any:
@@ -22,8 +23,8 @@ def _model_name(given: Any) -> Any:
 
 
 Model: TypeAlias = Annotated[
-    Literal["1PL", "2PL", "3PL", "GPCM", "GRM"],
-    BeforeValidator(_model_name, json_schema_input_type=Literal["1PL", "2PL", "3PL", "GPCM", "graded", "GRM"]),
+    ModelName,
+    BeforeValidator(_model_name, json_schema_input_type=Literal[ModelName, "graded"]),
 ]
 """An item model as people write it. It comes out under its name in `ItemBank`."""
 
@@ -86,11 +87,11 @@ class Item(_Row):
     @model_validator(mode="after")
     def _model_fits_parameters(self) -> Self:
         self.model = self.model or ("GPCM" if self.steps else "3PL" if self.c else "2PL")
-        if self.c and self.model != "3PL":
+        if self.c and not MODELS[self.model].guesses:
             raise ValueError(f"{self.item!r} has c = {self.c}, but is {self.model}. Set c to 0 or the model to 3PL")
         if (self.model in ORDINAL_MODELS) != bool(self.steps) or len(self.steps) == 1:
             raise ValueError(f"{self.item!r}: a GPCM or graded item needs two or more steps, and other items have none")
-        if self.model == "GRM" and not rises(self.steps):
+        if MODELS[self.model].ordered and not rises(self.steps):
             raise ValueError(f"{self.item!r}: a graded item's steps must rise. Sort them, or set the model to GPCM")
         return self
 

@@ -9,6 +9,7 @@ from itemdif.designs.parts.checks import MAX_ITEMS, Drawn, expecting, repeated_n
 from itemdif.designs.parts.items import GAPS, GUESSING, LOCATIONS, ORDINAL_MODELS, SLOPES
 from itemdif.designs.parts.tables import Item, Model, rises
 from itemdif.designs.standard_factors.base import Section
+from itemdif.irt.models import MODELS
 
 MIN_ITEMS = 3
 MIN_CATEGORIES, MAX_CATEGORIES = 3, 11
@@ -120,7 +121,7 @@ class ItemFactors(Section):
         if isinstance(self.a, list) and len({a for a, model in zip(self.a, models, strict=True) if model == "1PL"}) > 1:
             yield "a: 1PL items share one slope. Give one number, or set model: 2PL"
         yield from self._unused_problems()
-        if "3PL" not in models:
+        if not any(MODELS[name].guesses for name in models):
             self._clear("c")
         if set(models).isdisjoint(ORDINAL_MODELS):
             self._clear("categories", "steps", "step_gap")
@@ -154,7 +155,7 @@ class ItemFactors(Section):
                 f"steps: {self.categories} categories take {self.categories - 1} steps in every list. "
                 "For items that differ in this, give a table under items"
             )
-        elif any(model == "GRM" and not rises(row) for model, row in zip(self.models, rows, strict=True)):
+        elif any(MODELS[model].ordered and not rises(row) for model, row in zip(self.models, rows, strict=True)):
             yield "steps: a graded item's steps must rise. Sort them, or set model: GPCM"
 
     def _steps_by_item(self) -> list[list[float]]:

@@ -6,7 +6,7 @@ one logit, a change of slope and a change of steps mean the same under every mod
 """
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from itemdif.data import Array
 
@@ -26,6 +26,9 @@ class ItemParameters(NamedTuple):
 class ItemModel(ABC):
     """`log_odds` are (items, S, abilities), and `guessing` is (items, 1). All the items have the same top score S."""
 
+    known: ClassVar[dict[str, "ItemModel"]] = {}
+    """Every model that has been defined, by its name."""
+
     name: str
     """As tables and `Responses.models` give it."""
     option: str
@@ -39,6 +42,9 @@ class ItemModel(ABC):
     guesses = False
     ordered = False
     """Whether an item's intercepts must fall from each threshold to the next."""
+
+    def __init_subclass__(cls) -> None:
+        ItemModel.known[cls.name] = cls()
 
     @abstractmethod
     def probabilities(self, log_odds: Array, guessing: Array) -> Array:

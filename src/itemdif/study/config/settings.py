@@ -6,6 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 from itemdif.detect.anchors import STRATEGIES, strategy_of
 from itemdif.detect.rule import Adjustment
+from itemdif.irt.models import BinaryOption, OrdinalOption
 from itemdif.study.config.magnitude import MagnitudeSettings
 from itemdif.study.config.report import ReportSettings
 
@@ -49,12 +50,10 @@ ItemList = Annotated[list[Annotated[int, Field(ge=1, strict=True)]] | list[str],
 class AnalysisSettings(_Section):
     """What the detectors of a suite share."""
 
-    model: Literal["auto", "1pl", "2pl", "3pl"] | None = Field(
+    model: BinaryOption | None = Field(
         None, description="The model of 0/1 items; `auto` chooses by BIC. By default, the one that the design declares."
     )
-    ordinal_model: Literal["auto", "graded", "gpcm"] | None = Field(
-        None, description="The same for items with more than two scores."
-    )
+    ordinal_model: OrdinalOption | None = Field(None, description="The same for items with more than two scores.")
     anchors: str | ItemList | None = Field(
         None,
         description="A list of items, by name or by number from 1, or a [strategy](anchors.md): `none` (all other "
