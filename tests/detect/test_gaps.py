@@ -50,3 +50,18 @@ def test_two_groups_that_depart_in_opposite_ways_are_set_against_each_other():
     assert np.mean([{gap.group, gap.against} == {1, 2} for gap in gaps]) > 0.9
     assert np.mean([gap.size for gap in gaps]) == pytest.approx(1.4, abs=0.1)
     assert np.mean([gap.lower <= np.sign(gap.shift) * 1.4 <= gap.upper for gap in gaps]) > 0.85
+
+
+def test_the_curves_lie_as_far_apart_as_the_gap_says_when_every_group_differs():
+    responses, _ = itemdif.simulate("standard", seed=1, n_groups=4, sizes=3000, **LONE, dif_size=1.5, dif_groups=["F3"])
+    scores = responses.scores.copy()
+    rng = np.random.default_rng(1)
+    for group, lost in ((1, 0.15), (2, 0.3)):
+        scores[(responses.group == group) & (rng.random(len(scores)) < lost), 0] = 0
+
+    gaps = Analysis(responses.with_scores(scores)).gaps()
+
+    assert (gaps.widest[0].group, gaps.widest[0].against) in ((3, 0), (0, 3))
+    intercepts = gaps.values[:, 0, 1]
+    assert abs(intercepts[0] - intercepts[3]) == pytest.approx(gaps.widest[0].size, abs=0.1)
+    assert list(np.argsort(-intercepts)) == [0, 1, 2, 3]

@@ -15,6 +15,7 @@ from itemdif.detect.score_test.purification import Purified, candidate_pairs, le
 from itemdif.detect.score_test.shapes import attenuation
 from itemdif.irt.fit import Fit
 from itemdif.irt.items import SLOPE
+from itemdif.irt.sample import Sample
 
 _TOLERANCE = 1e-3
 _MOST_CONTENDERS = 5
@@ -89,7 +90,8 @@ def estimate_gaps(purified: Purified, anchors: Array | None, alpha: float) -> Ga
     size, least_size = _whole_size(tests, freed, shift, se, np.maximum(lower, -upper), critical)
 
     shifted = (found.shift <= alpha) & (lower * upper > 0)
-    values = fit.by_group + fit.layout.harder * np.where(shifted & ~freed & candidates, shift, 0)[..., None]
+    shifted &= ~_second_of_two(shifted, freed, sample)
+    values = fit.by_group + fit.layout.harder * _unfitted_shifts(shift, shifted, freed, sample)[..., None]
     steeper = np.sign(values[..., SLOPE] - fit.slopes) * (found.slope <= alpha)
     other_steps = fit.parameters.reshaped & (found.steps <= alpha)
     share = attenuation(fit, shift)
@@ -98,6 +100,25 @@ def estimate_gaps(purified: Purified, anchors: Array | None, alpha: float) -> Ga
     _mirror(gaps)
     widest = tuple(_widest(gaps, tests, item, critical) for item in range(shift.shape[1]))
     return replace(gaps, widest=widest)
+
+
+def _second_of_two(shifted: Array, freed: Array, sample: Sample) -> Array:
+    """Where two groups are left on an item's curve, each differs from the other. The larger stands for the curve."""
+    on_the_curve = (sample.responses.answered > 0) & ~freed
+    rank = np.where(on_the_curve, sample.precedence[:, None], -1)
+    both_shifted = (on_the_curve.sum(axis=0) == 2) & ((on_the_curve & shifted).sum(axis=0) == 2)
+    return both_shifted & (rank == rank.max(axis=0))
+
+
+def _unfitted_shifts(shift: Array, shifted: Array, freed: Array, sample: Sample) -> Array:
+    """(groups, items) how far from the shared curve lie the flagged pairs that the fit leaves on it.
+
+    Each one's shift is from the others on the curve. Where several are flagged, the curve lies between them.
+    """
+    answers = sample.responses.answered * ~freed
+    unfitted = shifted & ~freed & (np.count_nonzero(answers, axis=0) > 1)
+    own_share = answers / answers.sum(axis=0) * (unfitted.sum(axis=0) > 1)
+    return np.where(unfitted, shift * (1 - own_share), 0)
 
 
 def _tail_areas(shares: Array, alpha: float) -> Array:
@@ -162,7 +183,7 @@ def _widest(gaps: Gaps, tests: ScoreTests, item: int, critical: Array) -> Gap | 
     contenders = by_size[(named if named.any() else known)[by_size]].tolist()
     found = [_against_shared(gaps, item, group, named) for group in contenders]
 
-    fitted = named & gaps.fit.parameters.own[:, item] & ~gaps.reshaped[:, item]
+    fitted = named & gaps.fit.parameters.own[:, item]
     by_shift = sorted(np.flatnonzero(fitted).tolist(), key=lambda group: gaps.shift[group, item])
     ends = sorted({*by_shift[:_MOST_CONTENDERS], *by_shift[-_MOST_CONTENDERS:]}, key=by_size.tolist().index)
     found += [_between(gaps, tests, item, pair, critical) for pair in combinations(ends, 2)]
@@ -181,7 +202,7 @@ def _against_shared(gaps: Gaps, item: int, group: int, named: Array) -> Gap:
 
 
 def _between(gaps: Gaps, tests: ScoreTests, item: int, pair: tuple[int, int], critical: Array) -> Gap:
-    """Of two groups that are both shifted from the shared curve. The one that lies farther from it is named first."""
+    """The shift between two groups that both have their own curves. The one farther from the shared curve is first."""
     group, against = sorted(pair, key=lambda one: -abs(gaps.shift[one, item]))
     freed = gaps.fit.parameters.own
     share = gaps.attenuation[[group, against], item]
