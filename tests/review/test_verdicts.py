@@ -171,3 +171,15 @@ def test_a_real_item_with_known_dif_is_listed_for_review(file, group, item, shar
     items = analyze(shared(f"data/{file}.csv"), group, methods="score").items.set_index("item")
 
     assert items.category[item] in ("moderate", "large")
+
+
+def test_no_verdict_on_pirls_depends_on_the_reference(shared):
+    path = shared("data/pirls2011_4countries.csv")
+
+    first, *others = (
+        analyze(path, "country", omitted=9, reference=name, methods="score").items[["flagged", "category", "size"]]
+        for name in ("AUT", "DEU", "FRA", "NLD")
+    )
+
+    for other in others:
+        assert_frame_equal(other, first, atol=1e-4)

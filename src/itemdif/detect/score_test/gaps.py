@@ -77,7 +77,8 @@ def estimate_gaps(purified: Purified, anchors: Array | None, alpha: float) -> Ga
     sample, found = purified.fit.sample, p_values(purified)
     candidates = candidate_pairs(sample, anchors)
     reshaped = (found.shape <= alpha) & candidates
-    evidence = np.nansum(purified.z**2, axis=2) + sample.precedence[:, None] * -1e-6
+    # Mirrored tests differ only by rounding, which must not choose between them.
+    evidence = np.nansum(purified.z**2, axis=2).round(6)
     freed = leaving_one(purified.freed | reshaped, sample, evidence)
     fit = refit(purified.fit, freed, reshaped & freed, _TOLERANCE)
     tests = score_tests(fit, freed, candidates)

@@ -93,11 +93,13 @@ def with_mirrors(pairs: Array, sample: Sample) -> Array:
 
 
 def leaving_one(freed: Array, sample: Sample, evidence: Array) -> Array:
-    """Some group must keep each shared curve: the one that stands out least."""
+    """Some group must keep each shared curve: the one that stands out least, and of equals the largest."""
     given = sample.responses.answered > 0
     orphans = np.flatnonzero((freed == given).all(axis=0))
     freed = freed.copy()
-    freed[np.where(given, evidence, np.inf).argmin(axis=0)[orphans], orphans] = False
+    for item in orphans:
+        keeper = np.lexsort([-sample.precedence, evidence[:, item], ~given[:, item]])[0]
+        freed[keeper, item] = False
     return freed
 
 
