@@ -167,6 +167,17 @@ def test_declared_anchors_link_the_groups_even_when_most_items_are_shifted(simul
     assert analysis.shifts().estimate[1, :9].mean() == pytest.approx(0.7, abs=0.08)
 
 
+def test_items_shifted_both_ways_in_most_groups_do_not_drag_the_link(simulate):
+    planted = {(group, item): shift for group, shift in {2: 1.0, 3: -1.0, 4: 1.0}.items() for item in (5, 7, 9)}
+    clean = ~np.isin(np.arange(15), (5, 7, 9))
+
+    results = [score(Analysis(simulate(seed, sizes=(1000,) * 5, shifts=planted))) for seed in range(6)]
+    flagged = np.array([result.p_value[:15] <= 0.05 for result in results])
+
+    assert flagged[:, ~clean].all()
+    assert flagged[:, clean].mean() < 0.12
+
+
 def test_wald2_falls_back_on_the_second_half_of_the_test(shifted):
     assert np.flatnonzero(Analysis(shifted, anchors="wald2", anchor_alpha=1e-300).anchors().mask)[0] == 7
     assert np.flatnonzero(Analysis(shifted, anchors="wald2", anchor_alpha=0.001).anchors().studied).tolist() == [13]

@@ -18,6 +18,7 @@ TOLERANCE = 0.02
 _LINEAR_UP_TO = 12.0
 """The tests are linear about the fit. What that misses grows as a shift's z times its size in logits."""
 _MOST_REFITS = 4
+_BEYOND_DOUBT = 2 * STANDS_OUT
 _BROKEN = 5.0
 """A slope or step with a |z| past this, as in a miskeyed item, distorts its group's abilities however it is shifted."""
 _MOST_RESHAPINGS = 2
@@ -121,7 +122,7 @@ def _free_shifts(current: Fit, candidates: Array, anchored: bool) -> Purified:
         too_far = freed & ((shift - tests.shapes.shift) ** 2 > _LINEAR_UP_TO * se)
         if refits == _MOST_REFITS or not too_far.any():
             break
-        beyond_doubt = freed & (np.abs(shift) > 2 * STANDS_OUT * se)
+        beyond_doubt = freed & (np.abs(shift) > _BEYOND_DOUBT * se)
         current = refit(current, beyond_doubt | reshaped, reshaped)
     z, shifts = tests.z_values(freed), tests.shifts(freed)
     return Purified(z, shifts, freed, judge_link(shifts, current.slopes, anchored), cycled, current)
@@ -198,13 +199,16 @@ def _evidence(tests: ScoreTests, freed: Array, candidates: Array) -> Array:
 def _leaving_most(chosen: Array, sample: Sample, evidence: Array) -> Array:
     """Past its first, an item frees only so many groups as leave half its answers on the shared curve.
 
-    Otherwise two large groups that differ could both be set against a small third, and neither seem to.
+    Otherwise two large groups that differ could both be set against a small third, and neither seem to. A shift that is
+    beyond doubt may go past the half while two groups stay. Left on the curve, it would drag its group's link.
     """
     answered = sample.responses.answered
     order = np.argsort(-np.where(chosen, evidence, 0), axis=0, kind="stable")
     so_far = np.cumsum(np.take_along_axis(answered * chosen, order, axis=0), axis=0)
     fits = 2 * so_far <= answered.sum(axis=0)
     fits[0] = True
+    groups_left = (answered > 0).sum(axis=0) - np.arange(1, len(chosen) + 1)[:, None]
+    fits |= (np.take_along_axis(evidence, order, axis=0) > _BEYOND_DOUBT) & (groups_left >= 2)
     return chosen & np.take_along_axis(fits, np.argsort(order, axis=0), axis=0)
 
 
