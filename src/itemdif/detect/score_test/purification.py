@@ -190,10 +190,14 @@ def _evidence(tests: ScoreTests, freed: Array, candidates: Array) -> Array:
     """|z| of each candidate's shift."""
     shift, se = tests.shifts(freed)
     evidence = np.where(candidates, np.nan_to_num(np.abs(shift / se)), 0)
-    # The last two groups on an item's curve have the same |z|, and the larger should stay.
-    evidence *= 1 - _TIE_BREAK * tests.fit.sample.precedence[:, None] / len(freed)
+    evidence *= _tie_break(tests.fit.sample)
     evidence[tests.fit.parameters.reshaped] = np.finfo(float).max
     return evidence
+
+
+def _tie_break(sample: Sample) -> Array:
+    """(groups, 1) The last two groups on an item's curve have the same |z|, and the larger should stay."""
+    return 1 - _TIE_BREAK * sample.precedence[:, None] / len(sample.precedence)
 
 
 def _leaving_most(chosen: Array, sample: Sample, evidence: Array) -> Array:
@@ -216,7 +220,7 @@ def _broken_pairs(result: Purified, candidates: Array) -> Array:
     """The worst ones: at most one of each item, and a third of a group's items in all."""
     sample, reshaped = result.fit.sample, result.fit.parameters.reshaped
     evidence = np.where(candidates & ~reshaped, np.nan_to_num(np.abs(result.z[..., 1:])).max(axis=2), 0)
-    evidence *= 1 - _TIE_BREAK * sample.precedence[:, None] / len(evidence)
+    evidence *= _tie_break(sample)
     worst = (evidence > _BROKEN) & (evidence == evidence.max(axis=0))
     # A broken item makes its neighbours look broken too.
     worst &= evidence >= evidence.max(axis=1, keepdims=True) / 2

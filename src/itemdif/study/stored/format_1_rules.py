@@ -18,10 +18,11 @@ from itemdif.detect.rule import Rule
 from itemdif.errors import InputError
 from itemdif.study.config.settings import StudySettings
 from itemdif.study.planning.rules import as_written
+from itemdif.study.results.rows import join
 from itemdif.study.results.study import Cell
 from itemdif.study.summaries.batches import batches
 from itemdif.study.summaries.measures import rate
-from itemdif.study.summaries.tally import Counts, count_flags, item_truth, join_counts
+from itemdif.study.summaries.tally import Counts, count_flags, item_truth
 
 
 class Version(NamedTuple):
@@ -73,7 +74,7 @@ def _count(files: Sequence[Path], method: str, rules: set[Rule]) -> dict[tuple[R
                     parts[rule, measure].append(count)
             except InputError:
                 unfit.add(rule)
-    return {key: join_counts(counts) for key, counts in parts.items() if key[0] not in unfit}
+    return {key: join(counts) for key, counts in parts.items() if key[0] not in unfit}
 
 
 def _gives(count: Counts | None, stored: Mapping[str, float]) -> bool:

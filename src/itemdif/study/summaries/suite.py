@@ -11,6 +11,7 @@ from itemdif.detect.rule import Rule
 from itemdif.errors import InputError
 from itemdif.stats.montecarlo import Estimate, mean_of, pooled_mean
 from itemdif.stats.roc import shares
+from itemdif.study.results.rows import join
 from itemdif.study.results.seconds import read_seconds
 from itemdif.study.results.study import Cell, Study
 from itemdif.study.summaries.batches import batches
@@ -25,7 +26,6 @@ from itemdif.study.summaries.tally import (
     count_flags,
     estimating_rows,
     item_truth,
-    join_counts,
 )
 
 
@@ -61,13 +61,13 @@ class SuiteTotals:
         size = self._study.settings.alpha
         rankings = {key: ranking_measures(join_evidence(parts), size) for key, parts in self._evidence.items()}
         for series, parts in self._flags.items():
-            clean, dif = (join_counts([part[measure] for part in parts]) for measure in ("type1", "power"))
+            clean, dif = (join([part[measure] for part in parts]) for measure in ("type1", "power"))
             rule = self._study.methods[series.method].rules[series.variant]
             yield Outcome(series, clean, dif, measures_of(clean, dif, rankings[series.method, ranking_rule(rule)]))
 
     def estimates(self) -> Iterator[Record]:
         for (method, subset), parts in self._errors.items():
-            if (count := join_counts(parts))["estimates"].any():
+            if (count := join(parts))["estimates"].any():
                 estimand = self._study.methods[method].estimand or Estimand("difficulty")
                 yield {"method": method, "subset": subset, "estimand": estimand.shift} | _accuracy(count)
 
@@ -79,7 +79,7 @@ class SuiteTotals:
     def anchors(self) -> Iterator[Record]:
         """Over the replications in which a method had any."""
         for method, parts in self._anchors.items():
-            count = join_counts(parts)
+            count = join(parts)
             used, clean = (count[name][count["anchors"] > 0].astype(float) for name in ("anchors", "clean"))
             if len(used):
                 means = {"n_anchors": used, "purity": shares(clean, used), "all_pure": (clean == used).astype(float)}

@@ -12,8 +12,9 @@ import pyarrow.parquet as pq
 
 from itemdif.errors import InputError
 from itemdif.spreadsheet import csv_in_parts, read_csv
+from itemdif.study.results.rows import join
 from itemdif.study.results.study import Cell, Study
-from itemdif.study.summaries.tally import Counts, join_counts
+from itemdif.study.summaries.tally import Counts
 
 Record = dict[str, Any]
 
@@ -125,7 +126,7 @@ class TableWriter:
     def add_replications(self, cell: Cell, parts: list[Counts]) -> None:
         if not parts:
             return
-        columns: dict[str, Any] = dict(join_counts(parts))
+        columns: dict[str, Any] = dict(join(parts))
         same: dict[str, Any] = {"grid": cell.grid, "cell": cell.key}
         for factor, column in factor_columns(self._study, "replications").items():
             level = cell.labels.get(factor)

@@ -1,6 +1,6 @@
 """From a detector's raw rows to a few numbers for each replication."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -105,10 +105,6 @@ def count_errors(rows: Rows, chosen: Array, estimand: Estimand, n_replications: 
         | {"failed_estimates": total(lacking, mask)}
         for subset, mask in subsets.items()
     }
-
-
-def join_counts(parts: Sequence[Counts]) -> Counts:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def mark(rows: Rows, mask: Array, shape: tuple[int, ...]) -> Array:
