@@ -6,7 +6,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "src" / "itemdif"
 LAYERS = [
     ["errors"],
-    ["data"],
+    ["data", "files"],
     ["stats", "spreadsheet", "plugins"],
     ["irt", "reading"],
     ["designs", "detect"],

@@ -13,11 +13,12 @@ from typing import Any
 import pandas as pd
 
 from itemdif.data import Responses
+from itemdif.files import checksum
 from itemdif.reading.account import Account
 from itemdif.report.analysis import analysis_report
 from itemdif.report.analysis_text import headline, once_each
 from itemdif.review.findings import Findings, ranked
-from itemdif.review.folder import REPORT, TABLES, WORKBOOK, checksum, write_folder
+from itemdif.review.folder import REPORT, TABLES, WORKBOOK, write_folder
 from itemdif.review.run import Progress, review
 from itemdif.review.settings import Settings
 from itemdif.review.workbook import write_review

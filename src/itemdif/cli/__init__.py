@@ -1,12 +1,14 @@
 """The `itemdif` command. Each subcommand is a module with `configure(parser)` and `run(args)`, imported on use."""
 
 import argparse
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from importlib.metadata import version
 
 from itemdif.errors import InputError
+from itemdif.files import NO_PERMISSION, storage_problem
 
 _COMMANDS = {
     "analyze": "test the items of a response file for DIF, and write a report",
@@ -20,8 +22,25 @@ _COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """The exit status: 0 when done, 2 for bad input, and 1 for anything else."""
-    words = list(sys.argv[1:] if argv is None else argv)
+    """The exit status: 0 when done, 2 for bad input, such as a folder that may not be written, and 1 for all else."""
+    try:
+        status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except InputError as error:
+        return _end(f"Error: {error}", 2)
+    except BrokenPipeError:  # The reader has seen enough, as `head` does.
+        return _end("", 1)
+    except (Exception, KeyboardInterrupt) as error:
+        for cause in _causes(error):
+            if isinstance(cause, KeyboardInterrupt):
+                return _end("Interrupted.", 1)
+            if isinstance(cause, OSError) and (problem := storage_problem(cause)):
+                return _end(f"Error: {problem}", 2 if cause.errno in NO_PERMISSION else 1)
+        raise
+    return status
+
+
+def _run(words: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="itemdif", description="Differential item functioning.")
     parser.add_argument("--version", action="version", version=f"itemdif {version('itemdif')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -36,12 +55,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = argparse.Namespace()
     if name == "run" and "--" in words:
         words, args.snakemake = words[: words.index("--")], words[words.index("--") + 1 :]
+    status: int = command.run(parsers[name].parse_intermixed_args(words, args))
+    return status
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """The error and those that led to it. Libraries wrap a full disk or Ctrl-C in errors of their own."""
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _end(message: str, status: int) -> int:
     try:
-        status: int = command.run(parsers[name].parse_intermixed_args(words, args))
-    except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return 1
+        sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and print that error too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if message:
+        print(message, file=sys.stderr)
     return status

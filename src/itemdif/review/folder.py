@@ -1,14 +1,13 @@
 """Writes a run's files into a folder, all or none, and never over a file that an earlier run did not write."""
 
-import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from itemdif.errors import InputError
+from itemdif.files import checksum, staging, uninterrupted
 
 RECORD, REPORT, WORKBOOK = "run.json", "report.html", "review.xlsx"
 TABLES = (
@@ -26,11 +25,6 @@ OUTPUTS = (*(f"{table}.csv" for table in TABLES), WORKBOOK, REPORT)
 """All that a run can write beside its record."""
 _PROGRAM = "itemdif analyze"
 _FORMAT = 1
-
-
-def checksum(path: Path) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def check_writable(folder: Path) -> None:
@@ -64,19 +58,15 @@ def check_folder(folder: Path, names: Iterable[str]) -> set[str]:
 def write_folder(folder: Path, writers: Mapping[str, Callable[[Path], Any]], record: Mapping[str, Any]) -> None:
     """Write each file and then `record`, with the checksums by which the next run knows them."""
     earlier = check_folder(folder, writers)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"--out: {folder} cannot be made: {error.strerror}.") from None
-    with TemporaryDirectory(prefix=".itemdif-", dir=folder) as name:
-        staging = Path(name)
+    with staging(folder) as staged:
         for name, write in writers.items():
-            write(staging / name)
-        sums = {name: checksum(staging / name) for name in writers}
+            write(staged / name)
+        sums = {name: checksum(staged / name) for name in writers}
         text = json.dumps({"program": _PROGRAM, "format": _FORMAT, **record, "outputs": sums}, indent=2, default=str)
-        (staging / RECORD).write_text(text + "\n", "ascii", newline="")
-        # Old files go first, so that a run killed here leaves nothing that the record beside it does not know.
-        for name in earlier - {RECORD}:
-            (folder / name).unlink()
-        for name in (RECORD, *writers):
-            os.replace(staging / name, folder / name)
+        (staged / RECORD).write_text(text + "\n", "ascii", newline="")
+        with uninterrupted():
+            # Old files go first, so that a run killed here leaves nothing that the record beside it does not know.
+            for name in earlier - {RECORD}:
+                (folder / name).unlink()
+            for name in (RECORD, *writers):
+                os.replace(staged / name, folder / name)

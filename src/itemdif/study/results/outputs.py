@@ -3,13 +3,14 @@
 Each step records the files that it wrote, with their checksums. Only a file that still matches is ever deleted.
 """
 
-import hashlib
 import json
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+
+from itemdif.files import checksum
 
 DESCRIPTION = "study.json"
 OUTDATED = "outdated"
@@ -34,7 +35,7 @@ def writing(folder: Path, step: str) -> Iterator[Path]:
         _delete(folder, step)
         # The record comes first, so that a run killed here leaves no file that would pass for a user's.
         _record(folder, step).parent.mkdir(exist_ok=True)
-        _record(folder, step).write_text(json.dumps({name: _checksum(staging / name) for name in names}, indent=1))
+        _record(folder, step).write_text(json.dumps({name: checksum(staging / name) for name in names}, indent=1))
         for name in names:
             _move(staging / name, folder, name)
     finally:
@@ -92,7 +93,7 @@ def _written(folder: Path, step: str) -> dict[str, str]:
     except (FileNotFoundError, ValueError):
         return {}
     # A folder may come from someone else, and its record must not reach outside it.
-    return {name: checksum for name, checksum in checksums.items() if _is_inside(name)}
+    return {name: digest for name, digest in checksums.items() if _is_inside(name)}
 
 
 def _is_inside(name: str) -> bool:
@@ -102,9 +103,9 @@ def _is_inside(name: str) -> bool:
 def _unedited(folder: Path, step: str) -> list[str]:
     """The step's files that are as it left them. An edited one goes to kept/, so it cannot pass for a new result."""
     names = []
-    for name, checksum in _written(folder, step).items():
+    for name, digest in _written(folder, step).items():
         if (folder / name).is_file():
-            if _checksum(folder / name) == checksum:
+            if checksum(folder / name) == digest:
                 names.append(name)
             else:
                 _keep(folder, name)
@@ -119,7 +120,7 @@ def _delete(folder: Path, step: str) -> None:
 
 def _move(path: Path, folder: Path, name: str) -> None:
     place = folder / name
-    if place.exists() and _checksum(place) != _checksum(path):
+    if place.exists() and checksum(place) != checksum(path):
         _keep(folder, name)
     place.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(path, place)
@@ -131,8 +132,3 @@ def _keep(folder: Path, name: str) -> None:
     place = next(path for path in others if not path.exists()) if first.exists() else first
     place.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(folder / name, place)
-
-
-def _checksum(path: Path) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,90 @@
+"""Writing files so that a full disk or Ctrl-C leaves a folder as it was, and saying what went wrong."""
+
+import errno
+import hashlib
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from itemdif.errors import InputError
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_PERMISSION = (errno.EACCES, errno.EPERM, errno.EROFS)
+
+
+def checksum(path: Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def storage_problem(error: BaseException) -> str | None:
+    """One line about a full disk or a place that may not be used. None for any other error."""
+    if not isinstance(error, OSError) or error.errno not in (*NO_ROOM, *NO_PERMISSION):
+        return None
+    reason = os.strerror(error.errno)
+    if error.errno in NO_ROOM:
+        place = error.filename or "the output"
+        return f"There is no room for {place} ({reason}). Free some space, or choose another folder."
+    place = error.filename or "a file"
+    return f"You may not use {place} ({reason}). Change its permissions, or choose another folder."
+
+
+@contextmanager
+def writing_to(place: Path) -> Iterator[None]:
+    """A failed write names no file, or a temporary one. Here it names the place that the user knows."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in NO_ROOM:
+            error.filename = str(place)
+        raise
+
+
+@contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """A temporary folder inside `folder`, from which files are moved into place without needing more room.
+
+    `folder` and its parents are made as needed, and removed again if the work fails.
+    """
+    new = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
+    try:
+        with writing_to(folder):
+            _make_folder(folder)
+            with TemporaryDirectory(prefix=".itemdif-", dir=folder) as name:
+                yield Path(name)
+    except BaseException:
+        for path in new:
+            with suppress(OSError):
+                path.rmdir()
+        raise
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        if error.errno in NO_ROOM:
+            raise
+        raise InputError(f"{folder} cannot be made: {error.strerror}. Choose another folder.") from None
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"You may not write to {folder}. Choose another folder.")
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ctrl-C waits until the end of a short step that must not be left half done."""
+    if threading.current_thread() is not threading.main_thread():  # No other thread is ever interrupted.
+        yield
+        return
+    pressed = []
+    usual = signal.signal(signal.SIGINT, lambda number, frame: pressed.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
