@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from itemdif.errors import InputError
+from itemdif.errors import InputError, some
 
 Array: TypeAlias = NDArray[Any]
 Condition: TypeAlias = Mapping[str, Any]
@@ -75,7 +75,7 @@ class Responses(_ReadOnlyArrays):
 
     def __repr__(self) -> str:
         sizes = [f"{name} {size:,}" for name, size in zip(self.groups, self.group_sizes, strict=True)]
-        parts = [f"{len(self.group):,} people", f"{self.n_items} items", f"{self.n_groups} groups ({_some(sizes)})"]
+        parts = [f"{len(self.group):,} people", f"{self.n_items} items", f"{self.n_groups} groups ({some(sizes)})"]
         if self.anchors is not None:
             parts.append(f"{self.anchors.sum()} anchors")
         optional = ("weights", "cluster", "booklet", "covariate")
@@ -176,7 +176,7 @@ class Truth(_ReadOnlyArrays):
     def __repr__(self) -> str:
         n_groups, n_items = self.b_shift.shape
         positions = [str(item) for item in np.flatnonzero(self.has_dif)]
-        where = f"DIF at positions {_some(positions)}" if positions else "no DIF"
+        where = f"DIF at positions {some(positions)}" if positions else "no DIF"
         return f"<Truth: {n_items} items, {n_groups} groups, {where}>"
 
 
@@ -190,7 +190,7 @@ def item_mask(chosen: Any, items: Sequence[str], what: str) -> Array:
     if values.dtype.kind in "UO":
         unknown = [str(name) for name in values if name not in items]
         if unknown:
-            raise InputError(f"{what}: there is no item named {_some(unknown)}. The items are {_some(items)}.")
+            raise InputError(f"{what}: there is no item named {some(unknown)}. The items are {some(items)}.")
         return np.isin(items, values)
     # As positions, more than two zeros and ones would repeat.
     if values.dtype == bool or (len(values) > 2 and np.isin(values, (0, 1)).all()):
@@ -241,7 +241,7 @@ def _checked_group(group: Array, groups: tuple[str, ...]) -> Array:
         if set(labels) <= set(groups):
             return np.array([groups.index(label) for label in labels])[codes]
     raise InputError(
-        f"Responses: group must hold positions from 0 to {len(groups) - 1} in groups, or their names ({_some(groups)})."
+        f"Responses: group must hold positions from 0 to {len(groups) - 1} in groups, or their names ({some(groups)})."
     )
 
 
@@ -270,7 +270,3 @@ def _as_codes(labels: Array) -> Array:
     if labels.dtype.kind in "iu" and labels.min(initial=0) >= 0 and labels.max(initial=0) < len(labels):
         return labels
     return np.unique(labels.astype(str), return_inverse=True)[1]
-
-
-def _some(names: Sequence[str], most: int = 6) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -1,6 +1,6 @@
 """The errors that itemdif raises on purpose. Any other exception is a bug."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -32,3 +32,8 @@ def hint(name: object, known: Iterable[str]) -> str:
     if near := get_close_matches(str(name).lower(), choices, n=1):
         return f"Did you mean {choices[near[0]]!r}?"
     return f"The choices are {', '.join(choices.values())}." if choices else "There are none to choose from."
+
+
+def some(names: Sequence[str], most: int = 6) -> str:
+    """The first names of a list that may be too long for a sentence."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

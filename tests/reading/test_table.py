@@ -216,9 +216,9 @@ def test_the_limit_on_size_holds_for_what_a_compressed_file_holds(survey, tmp_pa
         read_table(path)
 
 
-@pytest.mark.parametrize("suffix", ["dta", "xpt", "por"])
+@pytest.mark.parametrize("suffix", ["dta", "xpt", "sas7bdat", "por"])
 def test_stata_sas_and_portable_files_are_read(suffix, survey, tmp_path):
-    write = {"dta": pyreadstat.write_dta, "xpt": pyreadstat.write_xport, "por": pyreadstat.write_por}[suffix]
+    write = pyreadstat.write_xport if suffix == "xpt" else getattr(pyreadstat, f"write_{suffix}")
     survey = survey.astype({"Number2": float})
     survey.columns = ["ID", "LANGUAGE", *(f"Q{number}" for number in range(1, 13)), "WEIGHT"]
     write(survey, path := tmp_path / f"pilot.{suffix}")

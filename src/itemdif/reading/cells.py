@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from itemdif.data import Array
+from itemdif.errors import some
 
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 _WHOLE = re.compile(r"(-?\d+)[.,](0{1,2}|0{4,})")
@@ -54,8 +55,7 @@ def position_of(name: str, names: Sequence[str]) -> int | None:
 
 def listed(names: Iterable[object], most: int = 8) -> str:
     """Names in quotes, cut short where there are many."""
-    quoted = [f'"{name}"' for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+    return some([f'"{name}"' for name in names], most)
 
 
 def did_you_mean(name: str, names: Sequence[str]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from itemdif.errors import some
 from itemdif.report import analysis_summary as summary
 from itemdif.report import analysis_text as text
 from itemdif.report import analysis_views as views
@@ -125,5 +126,6 @@ def _failures(parts: Sequence[Findings]) -> list[tuple[str, str, str]]:
     everything = {name for found in parts for name in found.responses.items}
     methods = defaultdict(list)
     for (label, reason), lost in items.items():
-        methods[reason, "all items" if set(lost) == everything else text.some(list(lost))].append(label)
+        which = "all items" if set(lost) == everything else some(list(lost), text.MOST_NAMES)
+        methods[reason, which].append(label)
     return [(", ".join(labels), reason, lost) for (reason, lost), labels in methods.items()]

@@ -8,10 +8,13 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from itemdif.errors import some
 from itemdif.reading.account import Account
 from itemdif.review.categories import INCONCLUSIVE, LARGE, MODERATE, NEGLIGIBLE
 from itemdif.review.findings import Findings, spoken_names
 
+MOST_NAMES = 12
+"""In a list within a sentence."""
 UNSIZED, CLEAR, UNTESTED = "unsized", "clear", "untested"
 _STANDINGS = (LARGE, MODERATE, UNSIZED, NEGLIGIBLE, INCONCLUSIVE, CLEAR, UNTESTED)
 """From the gravest. Here a negligible item is one that is flagged."""
@@ -56,10 +59,6 @@ def count(n: int, noun: str) -> str:
 
 def joined(parts: list[str], separator: str = ", ") -> str:
     return parts[0] if len(parts) == 1 else f"{separator.join(parts[:-1])}{separator.strip(', ')} and {parts[-1]}"
-
-
-def some(names: list[str], most: int = 12) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def people(n: int) -> str:
@@ -140,9 +139,10 @@ def left_out(account: Account) -> list[str]:
     lines = []
     for kind, lost in (("Columns that are not items", account.columns_left_out), ("Items", account.items_left_out)):
         if lost:
-            lines.append(f"{kind}, left out: {some(list(lost))}.")
+            lines.append(f"{kind}, left out: {some(list(lost), MOST_NAMES)}.")
     if account.groups_left_out:
-        lines.append(f"Groups left out: {some([f'{name} ({why})' for name, why in account.groups_left_out.items()])}.")
+        groups = [f"{name} ({why})" for name, why in account.groups_left_out.items()]
+        lines.append(f"Groups left out: {some(groups, MOST_NAMES)}.")
     lines += [f"Left out: {people(n)} {reason}." for reason, n in account.people_left_out.items()]
     return lines
 
