@@ -1,6 +1,7 @@
 """CSV files and workbooks that are safe to open in a spreadsheet, and that read back as they were written."""
 
 import codecs
+import io
 import math
 import re
 import shutil
@@ -66,7 +67,9 @@ def write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
     """A sheet for each table. Text stays text, whether it looks like a formula, a number or a link."""
     import xlsxwriter  # Every study imports this module, and none writes a workbook.
 
-    with xlsxwriter.Workbook(path, {"in_memory": True}) as book:
+    # Given the path, XlsxWriter would leave its archive open on a full disk, to fail once more when Python exits.
+    contents = io.BytesIO()
+    with xlsxwriter.Workbook(contents, {"in_memory": True}) as book:
         book.set_properties({"created": _NO_DATE})
         heading = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF1F4"})
         text = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
@@ -84,6 +87,7 @@ def write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
             sheet.autofilter(0, 0, len(frame), frame.shape[1] - 1)
             sheet.set_landscape()
             sheet.fit_to_pages(1, 0)
+    path.write_bytes(contents.getbuffer())
 
 
 def _width(column: pd.Series) -> int:

@@ -5,12 +5,12 @@ import hashlib
 import os
 import shlex
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import yaml
 
 from itemdif.cli.file_options import add_file_options, add_options, plain_console, showing_progress
 from itemdif.errors import InputError
+from itemdif.files import staging, writing_to
 from itemdif.reading.sample import read_responses
 from itemdif.report.analysis_text import left_out, people
 from itemdif.review.folder import check_writable
@@ -37,11 +37,10 @@ def run(args: argparse.Namespace) -> int:
         contents = power_study(responses, account.source, settings.model, settings.seed)
     body = yaml.safe_dump(contents, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
     text = _first_line(body.encode()) + body.encode()
-    with TemporaryDirectory() as folder:
-        (trial := Path(folder, path.name)).write_bytes(text)
+    with writing_to(path), staging(path.parent) as folder:
+        (trial := folder / path.name).write_bytes(text)
         study = load_study(trial)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text)
+        trial.replace(path)
     lines = [
         f"{account.source}: {people(len(responses.group))}, {responses.n_items} items, {responses.n_groups} groups.",
         *account.notes,

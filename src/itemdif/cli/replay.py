@@ -5,13 +5,13 @@ import os
 import shlex
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 from itemdif.data import MISSING, Responses
 from itemdif.errors import InputError
+from itemdif.files import staging, writing_to
 from itemdif.irt.models import BINARY_MODELS, MODELS, ORDINAL_MODELS
 from itemdif.plugins import names_a_file
 from itemdif.review.folder import check_writable
@@ -109,9 +109,8 @@ def _write(frame: pd.DataFrame, path: Path) -> None:
     if path.suffix.lower() != ".csv" or path.is_dir():
         raise InputError(f"--out must name a file that ends in .csv, not {path}.")
     check_writable(path.parent)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".itemdif-", dir=path.parent) as folder:
-        partial = Path(folder, path.name)
+    with writing_to(path), staging(path.parent) as folder:
+        partial = folder / path.name
         write_csv(frame, partial, _EXACT_DIGITS)
         if path.exists() and _first_line(path) not in (b"", _first_line(partial)):
             raise InputError(f"--out: {path} exists, and holds other data. Choose another name, or delete it.")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from itemdif.errors import InputError, hint
+from itemdif.files import writing_to
 from itemdif.report.study import write_report
 from itemdif.study.results.lock import holding
 from itemdif.study.results.outputs import DESCRIPTION, KEPT, lost_a_file, standing_in
@@ -34,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"You may not write to {study.folder}. Copy it, and report the copy.")
     _check_names(study, args.run_code)
     print(f"{study.name}: {len(study.cells):,} cells, simulated by itemdif {' and '.join(results.versions)}")
-    with holding(study.folder):
+    with writing_to(study.folder), holding(study.folder):
         if study.methods:
             _summarize(study)
         if study.settings.magnitude:

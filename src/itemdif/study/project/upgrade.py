@@ -19,8 +19,8 @@ from itemdif.errors import InputError
 from itemdif.study.project import BUNDLED, project_of
 from itemdif.study.project.merge import merge
 
-_WORKFLOW = ("Snakefile", "workflow", "profiles")
-_USERS = ("config", "examples")
+WORKFLOW = ("Snakefile", "workflow", "profiles")
+USERS = ("config", "examples")
 """A user's from the start. An upgrade only adds new files here."""
 _ORIGINAL = "workflow/original.json"
 _GENERATED = "workflow/schemas/study.schema.json"
@@ -35,14 +35,14 @@ def init(directory: Path) -> None:
     """Make an editable copy of the bundled project."""
     if directory.exists() and not directory.is_dir():
         raise InputError(f"{directory} is a file. Name a folder.")
-    if taken := [part for part in (*_WORKFLOW, *_USERS) if (directory / part).exists()]:
+    if taken := [part for part in (*WORKFLOW, *USERS) if (directory / part).exists()]:
         advice = "To bring it up to date, add --upgrade." if _original(directory) else "Name another folder."
         raise InputError(f"{directory} already has {', '.join(taken)}. Nothing was copied. {advice}")
     try:
         directory.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{directory} cannot be made: {error.strerror}.") from None
-    for name in _bundled_files([*_WORKFLOW, *_USERS]):
+    for name in _bundled_files([*WORKFLOW, *USERS]):
         _copy(name, directory)
     _record_original(directory)
 
@@ -68,7 +68,7 @@ def upgrade(directory: Path) -> list[str]:
     new = _bundled_workflow()
     notes = [_upgrade_file(directory, name, original.files.get(name), new.get(name)) for name in original.files | new]
     _copy(_GENERATED, directory)
-    for name in _bundled_files(_USERS):
+    for name in _bundled_files(USERS):
         if not (directory / name).exists() and not _has_namesake(directory / name):
             _copy(name, directory)
     _record_original(directory)
@@ -141,7 +141,7 @@ def _record_original(directory: Path) -> None:
 
 
 def _bundled_workflow() -> dict[str, str]:
-    names = [name for name in _bundled_files(_WORKFLOW) if name not in (_GENERATED, _ORIGINAL)]
+    names = [name for name in _bundled_files(WORKFLOW) if name not in (_GENERATED, _ORIGINAL)]
     return {name: (BUNDLED / name).read_text("utf-8") for name in names}
 
 
