@@ -6,8 +6,10 @@ channels:
 dependencies:
   - python=3.11
   - pip
+  # The CPU build, which brings its own OpenMP. pip would fetch the one for GPUs.
+  - py-xgboost=3.2.0=cpu*
   # For methods in R, add r-base and the packages that they use, such as r-mirt.
-  # Snakemake is not on conda-forge, so everything comes from pip at the tested versions.
+  # Snakemake is not on conda-forge, so everything else comes from pip at the tested versions.
   - pip:
       - --constraint constraints.txt
       - --editable .[test]

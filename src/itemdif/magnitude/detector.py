@@ -22,8 +22,9 @@ _RULE = Rule("uniform", by_group=True, interval=True)
 def _setup(settings: Any) -> Setup:
     given = settings.magnitude_model
     options = {"model": given}
-    if given not in get_args(Name):
+    if given != "direct":
         load_model(given, settings.run_code).allowed_features()
+    if given not in get_args(Name):
         options = {"card": find_model(given) / CARD, "run_code": settings.run_code}
     return Setup(options, replace(_RULE, min_effect=settings.cut_points[0]))
 

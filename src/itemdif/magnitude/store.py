@@ -12,6 +12,7 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.errors import InputError
+from itemdif.magnitude.library import load_xgboost
 from itemdif.magnitude.own_features import with_own_features
 from itemdif.plugins import Call
 
@@ -65,19 +66,16 @@ class Model:
         return trees.inplace_predict(_matrix(features, trees.feature_names or ())).astype(float)
 
     def save(self, folder: Path) -> None:
-        import xgboost
-
         folder.mkdir(parents=True, exist_ok=True)
         for name, booster in self.boosters.items():
             (folder / f"{name}.ubj").write_bytes(booster.save_raw("ubj"))
         features = {name: booster.feature_names for name, booster in self.boosters.items()}
-        card = {"format": FORMAT, "xgboost_version": xgboost.__version__} | self.card | {"boosters": features}
+        card = {"format": FORMAT, "xgboost_version": load_xgboost().__version__} | self.card | {"boosters": features}
         (folder / CARD).write_text(json.dumps(card, indent=1, ensure_ascii=False, default=str) + "\n", "utf-8")
 
     @classmethod
     def load(cls, folder: Path, run_code: Collection[str] = ()) -> "Model":
-        import xgboost
-
+        xgboost = load_xgboost()
         card = json.loads((folder / CARD).read_text("utf-8"))
         if card["format"] > FORMAT:
             raise InputError(f"The model in {folder} has format {card['format']}. Upgrade itemdif to read it.")
@@ -127,11 +125,11 @@ def fit_booster(
     weight: Array | None = None,
 ) -> "Booster":
     """Boost trees on the features `names`, with XGBoost's defaults but for `parameters`."""
-    import xgboost
-
+    xgboost = load_xgboost()
     rows = xgboost.DMatrix(_matrix(features, names), target, weight=weight, feature_names=list(names), nthread=1)
     # The copy drops the training rows, which a fresh booster keeps as a cache.
-    return xgboost.train({"nthread": 1, **parameters}, rows, rounds).copy()
+    booster: Booster = xgboost.train({"nthread": 1, **parameters}, rows, rounds).copy()
+    return booster
 
 
 def _shipped_names() -> list[str]:

@@ -3,20 +3,21 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from itemdif.data import Array, Responses
 from itemdif.detect.analysis import Analysis
-from itemdif.detect.detector import Detector, detector_of
+from itemdif.detect.detector import Detector, Setup, detector_of
 from itemdif.detect.methods.trend import trend, trends_of
 from itemdif.detect.score_test.gaps import Gaps
 from itemdif.detect.score_test.trend import trend_gaps
 from itemdif.detectors import find_detectors
 from itemdif.errors import FitError, InputError
 from itemdif.magnitude.applied import CLASSICAL_EFFECTS, effect_of, split_half
+from itemdif.magnitude.library import NoXGBoost
 from itemdif.reading.not_reached import NotReached, not_reached
 from itemdif.reading.parts import Part
 from itemdif.reading.sample import read_parts
@@ -41,9 +42,7 @@ SPLITS = 100
 
 
 def review(data: Any, settings: Settings, progress: Progress) -> list[Findings]:
-    detectors = find_detectors(settings.methods)
-    for detector in detectors:
-        detector.setup(settings)  # A bad option is refused before the file is read.
+    detectors, warnings = _checked_detectors(settings)
     if not settings.covariate and (unfit := [detector.name for detector in detectors if detector.needs_covariate]):
         raise InputError(f"--methods: {unfit[0]} tests along a covariate. Name one with --covariate.")
     progress("Reading the responses")
@@ -52,8 +51,30 @@ def review(data: Any, settings: Settings, progress: Progress) -> list[Findings]:
     all_items = tuple(dict.fromkeys(name for part in parts for name in part.account.items))
     parts = [replace(part, responses=with_anchors(part.responses, part.account, settings, all_items)) for part in parts]
     if len(parts) == 1:
-        return [_review_part(parts[0], detectors, settings, progress)]
-    return [_review_part(part, detectors, settings, _within(part, progress)) for part in parts]
+        reviewed = [_review_part(parts[0], detectors, settings, progress)]
+    else:
+        reviewed = [_review_part(part, detectors, settings, _within(part, progress)) for part in parts]
+    return [replace(found, warnings=[*found.warnings, *warnings]) for found in reviewed]
+
+
+def _checked_detectors(settings: Settings) -> tuple[list[Detector], list[str]]:
+    """A bad option is refused before the file is read. No verdict needs XGBoost, so its lack is only a warning."""
+    detectors, warnings = [], []
+    for detector in find_detectors(settings.methods):
+        try:
+            detector.setup(settings)
+        except NoXGBoost as error:
+            warnings.append(f"The magnitude model gave no estimates, which changes no verdict. {error}")
+            detector = _failing(detector, "the magnitude model needs XGBoost")
+        detectors.append(detector)
+    return detectors, warnings
+
+
+def _failing(detector: Detector, reason: str) -> Detector:
+    def fail(analysis: Analysis) -> NoReturn:
+        raise FitError(reason)
+
+    return replace(detector, function=fail, setup=lambda settings: Setup({}))
 
 
 def _within(part: Part, progress: Progress) -> Progress:

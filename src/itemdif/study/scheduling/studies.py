@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from itemdif.errors import ConfigError
+from itemdif.magnitude.library import NoXGBoost, load_xgboost
+from itemdif.plugins import Call
 from itemdif.study.config.problems import checked
 from itemdif.study.config.settings import ProjectSettings
 from itemdif.study.load import load_study
@@ -28,7 +30,7 @@ class Studies(Mapping[str, Plan]):
     def check(self) -> None:
         """Load them all, so that a bad one is refused before any job starts."""
         for name in self:
-            self[name]
+            _check_xgboost(self[name])
 
     def __getitem__(self, name: str) -> Plan:
         if name not in self._loaded:
@@ -40,3 +42,19 @@ class Studies(Mapping[str, Plan]):
 
     def __len__(self) -> int:
         return len(self._paths)
+
+
+def _check_xgboost(plan: Plan) -> None:
+    """Otherwise a study that trains a model would find out only after all its simulations."""
+    calls = [call for work in plan.work.values() for call in work.detectors.values()]
+    if plan.settings.magnitude or any(_uses_a_trained_model(call) for call in calls):
+        try:
+            load_xgboost()
+        except NoXGBoost as error:
+            raise NoXGBoost(f"The study {plan.name} needs XGBoost. {error}") from None
+
+
+def _uses_a_trained_model(call: Call) -> bool:
+    if call.function.module != "itemdif.magnitude.detector":
+        return False
+    return call.options.get("card") is not None or call.options.get("model", "direct") != "direct"
