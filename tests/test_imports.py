@@ -47,7 +47,7 @@ def test_nothing_but_a_paper_imports_the_papers(imports):
 
 
 def test_the_parts_of_study_import_only_those_before_them(imports):
-    order = ["built_in", "config", "project", "results", "simulation", "planning", "load", "run"]
+    order = ["built_in", "slurm", "config", "project", "results", "simulation", "planning", "load", "run"]
     order += ["summaries", "training", "stored", "scheduling"]
     edges = {
         (file.with_suffix("").parts[1], name[2])
@@ -59,8 +59,10 @@ def test_the_parts_of_study_import_only_those_before_them(imports):
     assert [(user, used) for user, used in edges if order.index(used) > order.index(user)] == []
 
 
-def test_only_the_run_command_imports_snakemake(imports):
-    assert {file.as_posix() for file, name in imports if name[0].startswith("snakemake")} == {"cli/run.py"}
+def test_only_the_run_command_and_the_executor_import_snakemake(imports):
+    importers = {file.as_posix() for file, name in imports if name[0].startswith("snakemake")}
+
+    assert importers == {"cli/run.py", "study/scheduling/executor.py"}
 
 
 def test_only_designs_and_studies_touch_the_truth(imports):

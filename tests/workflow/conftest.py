@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -35,11 +37,29 @@ def mine(analysis):
 """
 
 
+def as_in_a_terminal():
+    """A group of its own, and no signal ignored, even if the tests run in the background or under nohup."""
+    os.setpgrp()
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 240
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
 class Folder:
     """A user's folder, with a study and a detector of their own."""
 
     def __init__(self, path):
         self.path, self.results, self.env = path, path / "results" / "tiny", dict(os.environ)
+
+    def move_to(self, name):
+        self.path = self.path.rename(self.path.with_name(name))
+        self.results = self.path / "results" / "tiny"
 
     def edit(self, old, new, file="tiny.yaml"):
         text = (self.path / file).read_text(encoding="utf-8")
@@ -48,7 +68,8 @@ class Folder:
 
     def start(self, *words, module="itemdif.cli"):
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen([sys.executable, "-m", module, *map(str, words)], cwd=self.path, env=self.env, **output)
+        command = [sys.executable, "-m", module, *map(str, words)]
+        return subprocess.Popen(command, cwd=self.path, env=self.env, preexec_fn=as_in_a_terminal, **output)
 
     def run(self, *words, status=0, module="itemdif.cli"):
         process = self.start(*words, module=module)
@@ -64,6 +85,10 @@ class Folder:
 
     def raw(self):
         return {path: path.stat().st_mtime_ns for path in self.results.glob("raw/*/*/*.parquet")}
+
+    def simulated(self):
+        """When each block was simulated. Snakemake may touch the raw file itself later."""
+        return {path: path.stat().st_mtime_ns for path in self.results.glob("raw/*/*/*.seconds.json")}
 
     def rates(self):
         return (self.results / "rates.csv").read_text().splitlines()

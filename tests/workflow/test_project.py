@@ -66,9 +66,7 @@ def test_the_snapshot_holds_only_current_tables_png_figures_and_a_page_that_link
 
 
 def test_both_papers_take_at_most_150_slurm_submissions(fresh):
-    output = fresh.run("run", "multigroup", "mdif", "--profile", "slurm", "--", "--dry-run")
+    output = fresh.run("run", "multigroup", "mdif", "--profile", "slurm", "--dry-run")
 
     jobs = sum(len(list(load_study(BUNDLED / f"config/studies/{s}.yaml").jobs())) for s in ("multigroup", "mdif"))
-    groups, single = output.count("Group job "), output.count("\nrule ")
-    assert output.count("    rule simulate:") == jobs
-    assert groups + single <= 150
+    assert jobs / 8 < int(output.rpartition("Submissions: ")[2]) <= 150

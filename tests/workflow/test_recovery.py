@@ -1,9 +1,15 @@
+import os
+import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
+
+from itemdif.cli import main
+from itemdif.study.scheduling import storage
+
+from .conftest import wait_until
 
 # Jobs wait here from the second one on, for as long as the file `hold` exists.
 GATE = """def mine(analysis):
@@ -14,18 +20,11 @@ GATE = """def mine(analysis):
 """
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
 @pytest.fixture
 def held_run(fresh):
     fresh.edit("def mine(analysis):\n", GATE, file="mine.py")
     (fresh.path / "hold").touch()
-    with fresh.start("run", "tiny.yaml", "--cores", 1, "--", "results/tiny/rates.csv") as process:
+    with fresh.start("run", "tiny.yaml", "--cores", 1) as process:
         try:
             wait_until(lambda: (fresh.path / "waiting").exists() or process.poll() is not None)
             assert process.poll() is None
@@ -43,7 +42,8 @@ def has_ended(process):
 
 def test_a_live_run_holds_its_folder_and_after_kill_9_the_same_command_finishes_it(fresh, held_run, unbroken):
     so_far = fresh.raw()
-    assert "Another run is working in" in fresh.run("run", "tiny.yaml", status=1)
+    refusal = fresh.run("run", "tiny.yaml", status=1)
+    assert "Another run is working in" in refusal and "resumes" not in refusal
     assert held_run.poll() is None and fresh.raw() == so_far
 
     children = psutil.Process(held_run.pid).children()
@@ -54,6 +54,42 @@ def test_a_live_run_holds_its_folder_and_after_kill_9_the_same_command_finishes_
 
     assert len(fresh.summarize("--cores", 1)) == 3
     assert fresh.rates() == unbroken.rates()
+
+
+def said_after_progress(output):
+    return [line for line in output.splitlines()[1:] if not line.endswith("jobs done")]
+
+
+@pytest.mark.parametrize(("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
+def test_a_signal_ends_the_run_and_its_job_with_one_line_and_frees_the_folder(fresh, held_run, send, number):
+    children = psutil.Process(held_run.pid).children()
+
+    send(held_run.pid, number)
+
+    output, _ = held_run.communicate(timeout=60)
+    assert held_run.returncode == 1 and said_after_progress(output) == ["Interrupted."]
+    wait_until(lambda: all(map(has_ended, children)))
+    assert len(fresh.raw()) == 1 and not (fresh.results / ".lock").read_text()
+
+
+def test_a_full_disk_stops_the_run_at_its_first_job_with_one_line(fresh):
+    fresh.edit("def mine(analysis):\n", "def mine(analysis):\n    raise OSError(28, 'No space left')\n", file="mine.py")
+
+    (line,) = said_after_progress(fresh.run("run", "tiny.yaml", "--cores", 1, status=1))
+
+    assert line.startswith(f"Error: There is no room for {fresh.path / 'results'}")
+    assert len([log for log in fresh.results.glob("logs/*/*/*.log") if log.read_text()]) == 1
+
+
+def test_an_unwritable_folder_is_refused_with_one_line(fresh, monkeypatch, capsys):
+    def refuse(dir):  # Permissions would not stop root.
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr(storage, "TemporaryFile", refuse)
+
+    assert main(["run", str(fresh.path / "tiny.yaml"), "--directory", str(fresh.path)]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith(f"Error: You may not use {fresh.path} ")
 
 
 # The first job lacks a file in its second replication, and the next one is killed in its own.

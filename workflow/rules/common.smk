@@ -1,6 +1,7 @@
 """Plans the studies, and holds the functions that the rules share."""
 
 import math
+import os
 import re
 import sys
 import time
@@ -11,8 +12,9 @@ from pathlib import Path
 from itemdif.errors import InputError
 from itemdif.study.project.upgrade import check_version
 from itemdif.study.results.snapshot import snapshot
-from itemdif.study.scheduling import targets, workers
+from itemdif.study.scheduling import stopping, targets, usage, workers
 from itemdif.study.scheduling.changes import what_changed
+from itemdif.study.scheduling.executor import replace_slurm_executor
 from itemdif.study.scheduling.logs import failure_report
 from itemdif.study.scheduling.start import start_run
 from itemdif.study.scheduling.studies import Studies
@@ -33,6 +35,10 @@ with without_traceback(2):
     STUDIES = Studies(config, Path.cwd())
 
 STARTED = time.time()
+LONGEST_GROUP_MINUTES = 240
+
+os.environ[usage.SNAKEMAKE] = str(os.getpid())
+replace_slurm_executor()
 
 
 wildcard_constraints:
@@ -43,11 +49,13 @@ onstart:
     for change in filter(None, map(what_changed, STUDIES.values())):
         logger.info(change)
     with without_traceback(1):
-        start_run(STUDIES.values())
+        start_run(STUDIES.values(), logger.warning)
 
 
 onerror:
-    print(failure_report([plan.folder for plan in STUDIES.values()], STARTED), file=sys.stderr)
+    failures = failure_report([plan.folder for plan in STUDIES.values()], STARTED)
+    if failures and not stopping.cause():
+        print(failures, file=sys.stderr)
 
 
 def as_installed(wildcards):
@@ -87,11 +95,33 @@ def job_of(wildcards, path):
     return jobs_by_path(plan)[path]
 
 
-def job_minutes(wildcards):
+def job_memory(wildcards):
+    return plan_of(wildcards).resources(wildcards.suite).mem_mb
+
+
+def minutes_for(replications, wildcards):
     """Twice the study's own estimate, for slower nodes, and half a minute to start."""
-    first, last = map(int, wildcards.block.split("-"))
-    seconds = plan_of(wildcards).settings.resources.seconds_per_replication * (last - first + 1)
+    seconds = plan_of(wildcards).resources(wildcards.suite).seconds_per_replication * replications
     return math.ceil((2 * seconds + 30) / 60)
+
+
+def job_minutes(wildcards):
+    first, last = map(int, wildcards.block.split("-"))
+    return minutes_for(last - first + 1, wildcards)
+
+
+def job_group(wildcards):
+    """Only jobs of one suite share a submission, so each asks for what that suite needs. Long ones go in fewer."""
+    sizes = workflow.group_settings.group_components
+    if "simulate" not in sizes:
+        return None
+    group = f"simulate {wildcards.study} {wildcards.suite}"
+    if group not in sizes:
+        plan = plan_of(wildcards)
+        block = min(plan.settings.block_size, max(cell.replications for cell in plan.cells))
+        fitting = LONGEST_GROUP_MINUTES // minutes_for(block, wildcards)
+        sizes[group] = max(1, min(sizes["simulate"], fitting))
+    return group
 
 
 def job_priority(wildcards):

@@ -7,8 +7,10 @@ rule simulate:
     params:
         job=lambda wildcards, output: job_of(wildcards, Path(output[0])),
     priority: job_priority
+    group:
+        job_group
     resources:
-        mem_mb=lambda wildcards: plan_of(wildcards).settings.resources.mem_mb,
+        mem_mb=job_memory,
         runtime=job_minutes,
     run:
         # A script would start Python anew for each job. docs/performance.md has the cost of that.

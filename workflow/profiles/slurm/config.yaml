@@ -13,11 +13,11 @@ jobs: 100
 # CPUs of one submission. With 1, the jobs of a group run in turn and their times add up.
 cores: 1
 
-# Simulation jobs in one submission. Job arrays would lose good results when one task fails.
-groups:
-  - simulate=simulate
+# Simulation jobs in one submission, at most.
 group-components:
   - simulate=8
 
 # Seconds for a finished job's file to show on a shared file system.
 latency-wait: 60
+# Seconds between two looks at the queue.
+seconds-between-status-checks: 15

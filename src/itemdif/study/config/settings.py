@@ -90,6 +90,13 @@ def _as_call(given: Any) -> Any:
 ShortCall = Annotated[Call, BeforeValidator(_as_call, json_schema_input_type=Call | str | None)]
 
 
+class SuiteResources(_Section):
+    """What the simulation jobs of one suite ask of a cluster, in place of the study's `resources`."""
+
+    mem_mb: int | None = Field(None, ge=1, description="Megabytes for one job.")
+    seconds_per_replication: float | None = Field(None, gt=0, description="The time of this suite's slowest cell.")
+
+
 class SuiteSettings(_Section):
     """Detectors that share their fits of each data set, or else one table of features for training."""
 
@@ -102,6 +109,7 @@ class SuiteSettings(_Section):
     features: ShortCall | None = Field(
         None, description="`paper`, `general`, or `file.py:function` to add columns to those of `magnitude.kind`."
     )
+    resources: SuiteResources = Field(SuiteResources(), description="Memory and time, if not the study's.")
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -157,8 +165,10 @@ class RuleSettings(_Section):
 class Resources(_Section):
     """What a simulation job asks of a cluster."""
 
-    mem_mb: int = Field(600, ge=1, description="Megabytes for one job.")
-    seconds_per_replication: float = Field(1.0, gt=0, description="The time of the slowest cell and suite.")
+    mem_mb: int = Field(600, ge=1, description="Megabytes for one job: at least the peak that its log gives.")
+    seconds_per_replication: float = Field(
+        1.0, gt=0, description="The time of the slowest cell, in the suites that state none of their own."
+    )
 
 
 class StudySettings(_Section):

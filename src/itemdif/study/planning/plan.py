@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from itemdif.plugins import Function
+from itemdif.study.config.settings import Resources
 from itemdif.study.planning.grid import describe
 from itemdif.study.planning.keys import checksum_if_unchanged, package_files
 from itemdif.study.results.study import Study, blocks
@@ -39,6 +40,12 @@ class Plan(Study):
                         reads=reads[cell.design, suite],
                         folder=self.path.parent,
                     )
+
+    def resources(self, suite_key: str) -> Resources:
+        """The study's, with what the suite states in their place."""
+        name = next(name for name, suite in self.suites.items() if suite.key == suite_key)
+        own = self.settings.suites[name].resources.model_dump(exclude_none=True)
+        return self.settings.resources.model_copy(update=own)
 
     def _reads(self, design: str, suite: str) -> dict[Path, Planned]:
         digests = package_files({**self.design_code[design], **self.suites[suite].code}) | dict(

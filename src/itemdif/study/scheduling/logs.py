@@ -7,10 +7,11 @@ import threading
 import time
 import traceback
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from itemdif.errors import InputError
+from itemdif.study.scheduling.usage import Usage
 
 DONE = "done"
 """The last line of the log of a step that succeeded."""
@@ -27,7 +28,7 @@ def logged(log: str | Path, title: str) -> Iterator[None]:
         os.dup2(file.fileno(), sys.stderr.fileno())
     sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)  # type: ignore[union-attr]
     print(title)
-    start = time.process_time()
+    usage = Usage()
     try:
         yield
     except InputError as error:
@@ -36,7 +37,7 @@ def logged(log: str | Path, title: str) -> Iterator[None]:
     except BaseException:
         traceback.print_exc(file=sys.stdout)
         sys.exit(1)
-    print(f"{time.process_time() - start:.1f} CPU seconds{_peak_memory()}")
+    print(usage.end())
     print(DONE)
 
 
@@ -64,8 +65,18 @@ def failure_report(folders: Iterable[Path], since: float) -> str:
     return "\n".join(lines)
 
 
+def last_line(log: Path) -> str:
+    """Of a step that failed, the cause. Empty if it never began."""
+    lines = _lines(log)
+    return lines[-1] if lines else ""
+
+
+def _lines(log: Path) -> list[str]:
+    return log.read_text(encoding="utf-8", errors="replace").strip().splitlines() if log.exists() else []
+
+
 def _failure(log: Path) -> str:
-    lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
+    lines = _lines(log)
     if not lines or lines[-1] == DONE:
         return ""
     title, cause = lines[0], lines[-1]
@@ -74,11 +85,3 @@ def _failure(log: Path) -> str:
     if reached := [line for line in lines if _REPLICATION.fullmatch(line)]:
         title += f", {reached[-1]}"
     return f"  - {title}\n    {cause}\n    Log: {log.absolute()}"
-
-
-def _peak_memory() -> str:
-    """From Linux's own record, because getrusage starts a process at its parent's peak."""
-    with suppress(OSError):
-        if peak := re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text()):
-            return f", peak {int(peak[1]) // 1024} MB"
-    return ""

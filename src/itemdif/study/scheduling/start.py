@@ -1,7 +1,7 @@
 """What a run does before its first job, so that no earlier result can pass for one of its own."""
 
 import atexit
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -10,24 +10,36 @@ from itemdif.study.planning.plan import Plan
 from itemdif.study.results import outputs
 from itemdif.study.results.lock import holding
 from itemdif.study.results.study import Study, holds_format_1, read_study
+from itemdif.study.scheduling import leftovers, stopping, workers
 from itemdif.study.scheduling.targets import markers
 
-_LOCKS = ExitStack()
-atexit.register(_LOCKS.close)
+_RUN = ExitStack()
+atexit.register(_RUN.close)
+_STARTED: list[Plan] = []
 
 
-def start_run(plans: Iterable[Plan]) -> None:
+def start_run(plans: Iterable[Plan], say: Callable[[str], None]) -> None:
     """Hold the studies' folders until `end_run` or the end of the process, and set aside what is out of date."""
     plans = list(plans)
+    _RUN.enter_context(stopping.on_signals())
     for plan in plans:
-        _LOCKS.enter_context(holding(plan.folder))
+        _RUN.enter_context(holding(plan.folder))
+    for plan in plans:
+        if count := leftovers.cancel(plan.folder):
+            say(f"{plan.name}: cancelled what an earlier run left in Slurm's queue ({count:,} in all).")
     for plan in plans:
         _set_aside_outdated(plan)
         _remove_earlier_markers(plan)
+    _STARTED.extend(plans)
 
 
-def end_run() -> None:
-    _LOCKS.close()
+def end_run() -> bool:
+    """Whether the run came as far as its jobs."""
+    had_started = bool(_STARTED)
+    _STARTED.clear()
+    _RUN.close()
+    workers.dismiss()
+    return had_started
 
 
 def _set_aside_outdated(plan: Plan) -> None:

@@ -11,8 +11,11 @@ from pathlib import Path
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
+from itemdif.files import storage_problem
 from itemdif.study.run import run_job
-from itemdif.study.scheduling.logs import end_with_parent, logged
+from itemdif.study.scheduling import stopping
+from itemdif.study.scheduling.logs import end_with_parent, last_line, logged
+from itemdif.study.scheduling.storage import lack_of_room
 from itemdif.study.simulation.job import Job
 
 _ENVIRONMENT = {
@@ -30,6 +33,8 @@ class JobError(RuntimeError):
 
 
 def simulate(job: Job, log: str) -> None:
+    if stopping.cause():
+        raise JobError("The run is stopping.")
     try:
         worker = _IDLE[job.folder].pop()
     except IndexError:
@@ -41,10 +46,25 @@ def simulate(job: Job, log: str) -> None:
         worker.shutdown()
     except BrokenProcessPool as error:
         _log_crash(job, log, error)
+    except OSError as error:  # The log itself could not be written, so it cannot tell of this.
+        worker.shutdown()
+        if storage_problem(error):
+            stopping.stop(error)
+        raise
     else:
         _IDLE[job.folder].append(worker)
         return
+    # Every further job would do its work and then fail in the same way.
+    if full := lack_of_room(last_line(Path(log)), [job.path.parent]):
+        stopping.stop(full)
     raise JobError(f"Failed: {job.title}. See {log}")
+
+
+def dismiss() -> None:
+    """End the idle workers, which are bound to the folder and the output of one run."""
+    while _IDLE:
+        for worker in _IDLE.popitem()[1]:
+            worker.shutdown()
 
 
 def _start_worker() -> None:

@@ -7,6 +7,7 @@ A kind is a module with `train(study) -> Model` and `score(study, model)`, which
 import json
 from collections.abc import Collection
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,8 @@ from itemdif.study.built_in import find_built_in
 from itemdif.study.results.outputs import writing
 from itemdif.study.results.study import Study
 from itemdif.study.training.features import feature_grids, read_grids, settings_of
+
+_NOT_ON_THE_CARD: Any = {"report": True, "resources": True, "suites": {"__all__": {"resources"}}}
 
 
 def train(study: Study) -> None:
@@ -46,7 +49,7 @@ def score(study: Study, run_code: Collection[str] | None = None) -> None:
         "rebuilt_in": f"results/{study.name}/release",
         **model.card,
         "validation": json.loads(errors.to_json(orient="records", double_precision=4)),
-        "study": study.settings.model_dump(mode="json", exclude_unset=True, exclude={"report", "resources"}),
+        "study": study.settings.model_dump(mode="json", exclude_unset=True, exclude=_NOT_ON_THE_CARD),
     }
     with writing(study.folder, "score") as folder:
         for name, table in tables.items():
