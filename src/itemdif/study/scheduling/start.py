@@ -18,7 +18,7 @@ atexit.register(_RUN.close)
 _STARTED: list[Plan] = []
 
 
-def start_run(plans: Iterable[Plan], say: Callable[[str], None]) -> None:
+def start_run(plans: Iterable[Plan], say: Callable[[str], None] = print) -> None:
     """Hold the studies' folders until `end_run` or the end of the process, and set aside what is out of date."""
     plans = list(plans)
     _RUN.enter_context(stopping.on_signals())
