@@ -8,9 +8,10 @@ from scipy.special import logsumexp
 from itemdif.data import MISSING
 from itemdif.irt.fit import fit
 from itemdif.irt.information import Information
+from itemdif.irt.item_matrix import ItemMatrix
 from itemdif.irt.model import probabilities
 from itemdif.irt.parameters import FitSpec
-from itemdif.irt.projection import Projection
+from itemdif.irt.projection import Projection, private_slots
 from itemdif.irt.sample import Sample
 
 
@@ -51,43 +52,44 @@ def test_log_likelihood_is_that_of_the_answered_items(untidy):
 def test_gradient_and_observed_information_are_the_likelihood_s_derivatives(untidy):
     found = shared_fit(untidy)
     information = Information(found, "observed")
+    matrix = information.matrix.rows()[1] - np.diag(information.prior[1].ravel())
     for seed in range(3):
-        direction = np.random.default_rng(seed).normal(size=information.size) * 0.002
+        direction = np.random.default_rng(seed).normal(size=found.values.shape) * found.layout.active * 0.002
+        # The group's distribution follows the items.
+        of_mean, of_log_sd = -np.tensordot(direction, information.carried[1])
 
-        def moved(sign, direction=direction):
-            values, mean, sd = found.values.copy(), found.mean.copy(), found.sd.copy()
-            values[information.item, information.slot] += sign * direction[:-2]
-            mean[1] += sign * direction[-2]
-            sd[1] *= np.exp(sign * direction[-1])
-            return plain_log_likelihood(
-                replace(found, values=values, abilities=replace(found.abilities, mean=mean, sd=sd)), 1
-            )
+        def moved(sign, direction=direction, of_mean=of_mean, of_log_sd=of_log_sd):
+            mean, sd = found.mean.copy(), found.sd.copy()
+            mean[1] += sign * of_mean
+            sd[1] *= np.exp(sign * of_log_sd)
+            abilities = replace(found.abilities, mean=mean, sd=sd)
+            return plain_log_likelihood(replace(found, values=found.values + sign * direction, abilities=abilities), 1)
 
         down, here, up = map(moved, (-1, 0, 1))
-        curvature = direction @ (information.matrix[1] - np.diag(information.prior[1])) @ direction
-        assert information.gradient[1] @ direction == pytest.approx((up - down) / 2, abs=1e-4)
-        assert curvature == pytest.approx(2 * here - up - down, rel=0.005)
+        assert np.vdot(information.gradient[1], direction) == pytest.approx((up - down) / 2, abs=1e-4)
+        assert direction.ravel() @ matrix @ direction.ravel() == pytest.approx(2 * here - up - down, rel=0.005)
 
 
 def test_maximum_likelihood_leaves_no_gradient(untidy):
     information = Information(shared_fit(replace(untidy, models=("2PL",) * 9 + ("GPCM",) * 3)), "observed")
-    projection = Projection(information.matrix, information.estimated(np.ones(12, bool)), information.distributions)
+    covariance = Projection(information, information.estimated()).shared_covariance
+    step = covariance.times(information.gradient.sum(axis=0)[None, ..., None])
 
-    assert np.abs(projection.step(information.gradient[..., None])).max() < 0.01
+    assert np.abs(step).max() < 0.01
 
 
 def test_projection_equals_the_inverse_of_the_whole_matrix(untidy):
     information = Information(shared_fit(untidy), "cross_product")
-    anchors = np.arange(12) >= 3
-    shared = information.estimated(anchors)
-    private = np.concatenate([np.stack([information.estimated(~anchors)] * 3), information.distributions], axis=2)
-    whole = [np.hstack([shared, *(private[g] * (g == h) for h in range(3))]) for g in range(3)]
-    covariance = np.linalg.pinv(sum(j.T @ h @ j for j, h in zip(whole, information.matrix, strict=True)))
-    slopes = information.slots(0)
+    anchors, estimated = np.arange(12)[:, None] >= 3, information.estimated()
+    shared, private = (np.eye(estimated.size)[:, (estimated & items).ravel()] for items in (anchors, ~anchors))
+    whole = [np.hstack([shared, *(private * (g == h) for h in range(3))]) for g in range(3)]
+    covariance = np.linalg.pinv(sum(j.T @ h @ j for j, h in zip(whole, information.matrix.rows(), strict=True)))
+    every_slot = ItemMatrix.of_blocks(np.tile(np.eye(estimated.shape[1]), (3, 12, 1, 1)))
+    directions = private_slots(estimated & ~anchors, untidy.answered > 0)
 
-    _, variance = Projection(information.matrix, shared, private).estimates(slopes)
+    _, found = Projection(information, estimated & anchors, directions).estimates(every_slot)
 
-    assert_allclose(variance, [np.diag(slopes.T @ j @ covariance @ j.T @ slopes) for j in whole], rtol=1e-5)
+    assert_allclose(np.einsum("giss->gis", found).reshape(3, -1), [np.diag(j @ covariance @ j.T) for j in whole], 1e-5)
 
 
 def test_1pl_items_share_one_slope_beside_other_models(simulate):

@@ -5,16 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from itemdif.data import Array
-from itemdif.errors import FitError
 from itemdif.irt.fit import Fit, fit
 from itemdif.irt.information import Information
 from itemdif.irt.items import GUESSING, SLOPE
 from itemdif.irt.parameters import FitSpec
+from itemdif.irt.projection import Projection, private_slots
 
 _CALIBRATION_TOLERANCE = 5e-4
 """For each group."""
-_RIDGE = 1e-6
-"""Gives the information an inverse where a group was not given an item."""
+_ROUNDING = 1e-6
 
 
 class Calibrations(NamedTuple):
@@ -54,26 +53,21 @@ def calibrate(linked: Fit) -> Calibrations:
     information = Information(free, "fisher" if layout.has_guessing else "observed")
 
     n_slots = layout.top_score + 1
-    is_asymptote = np.zeros(information.size, bool)
-    is_asymptote[information.of_items] = information.slot == n_slots
-    directions = information.estimated(np.ones(responses.n_items, bool))
-    directions = directions[:, ~directions[is_asymptote].any(axis=0)]
-    try:
-        inverse = np.linalg.inv(directions.T @ information.matrix @ directions + _RIDGE * np.eye(directions.shape[1]))
-    except np.linalg.LinAlgError:
-        raise FitError("the information matrix is singular") from None
-    covariance = directions @ inverse @ directions.T
+    private = information.estimated()
+    private[:, n_slots:] = False
+    private[layout.common_slope, SLOPE] = False
+    no_slots = np.zeros(private.shape, bool)
+    covariance = Projection(information, no_slots, private_slots(private, responses.answered > 0)).private_covariance
 
     estimates = free.by_group.copy()
     if layout.has_guessing:
         # One scoring step takes each group's estimates to those that go with the shared asymptotes.
-        excess = np.zeros((responses.n_groups, information.size, 1))
-        excess[:, is_asymptote, 0] = (estimates - linked.shared_values)[:, layout.guesses, GUESSING]
-        step = (covariance @ information.matrix @ excess)[:, information.of_items, 0]
-        estimates[:, information.item, information.slot] += step
+        excess = np.zeros(estimates.shape)
+        excess[..., GUESSING] = (estimates - linked.shared_values)[..., GUESSING]
+        estimates += covariance.times(information.matrix.times(excess[..., None]))[..., 0]
 
-    by_item = information.by_item(covariance)[..., :n_slots, :n_slots]
-    is_definite = np.linalg.eigvalsh(by_item).min(axis=2) > -_RIDGE
+    by_item = covariance.by_item()[..., :n_slots, :n_slots]
+    is_definite = np.linalg.eigvalsh(by_item).min(axis=2) > -_ROUNDING
     estimates[~(is_definite & _answers_vary(free))] = np.nan
     return Calibrations(estimates[..., :n_slots], by_item)
 

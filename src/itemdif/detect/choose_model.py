@@ -100,10 +100,7 @@ def _guessing_where_shown(guessing: Fit) -> tuple[str, ...]:
     # The prior would find guessing everywhere, so this fit has none.
     plain = fit(guessing.sample, replace(guessing.parameters.spec, guessing_prior=False), guessing, _ROUGHLY)
     information = Information(plain, "cross_product")
-    everything = np.ones(plain.parameters.n_items, bool)
-    projection = Projection(information.matrix, information.estimated(everything), information.distributions)
-    loads = projection.shared.T @ information.slots(GUESSING)
-    variance = (loads * (projection.shared_covariance @ loads)).sum(axis=0)
+    variance = Projection(information, information.estimated()).shared_covariance.by_item[:, GUESSING, GUESSING]
     slope, _, asymptote = plain.layout.named(plain.values)
     # An item that repeats another turns into a step, and its asymptote then soaks up the misfit.
     shown = (variance > 0) & (slope < _NEARLY_A_STEP) & (asymptote**2 > _GUESSES_Z**2 * variance)

@@ -71,7 +71,7 @@ def _ability_steps(flexible: Fit, unit: Array, multipliers: Array) -> Array:
     abilities = flexible.abilities
     information = np.tile(np.diag(abilities.precision), (len(abilities.mean), 1, 1))
     gradients = np.zeros((*information.shape[:2], DRAWS))
-    for block, posterior, _ in flexible.expectation.posteriors(flexible.curves, flexible.log_density):
+    for block, posterior in flexible.expectation.posteriors(flexible.curves, flexible.log_density):
         weighted = abilities.derivatives[block.group] @ posterior
         information[block.group] += weighted @ (weighted / block.weights).T
         gradients[block.group] += weighted @ multipliers[unit[block.people]]
@@ -82,7 +82,7 @@ def _multiplied_residuals(flexible: Fit, unit: Array, multipliers: Array, steps:
     """(groups, items, S, nodes, draws) the people with each score, less those that the pooled curve expects."""
     pooled, given = _pooled_curves(flexible).astype(REAL)[..., None], _given(flexible)
     sums = np.zeros((len(given), *pooled.shape[:-1], multipliers.shape[1]), REAL)
-    for block, posterior, _ in flexible.expectation.posteriors(flexible.curves, flexible.log_density):
+    for block, posterior in flexible.expectation.posteriors(flexible.curves, flexible.log_density):
         # By the information identity, a step acts as if each multiplier had fallen by the person's gradient times it.
         gradients = flexible.abilities.derivatives[block.group] @ posterior / block.weights
         refitted = multipliers[unit[block.people]] - (gradients.T @ steps[block.group]).astype(REAL)

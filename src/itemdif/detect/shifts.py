@@ -7,6 +7,7 @@ import numpy as np
 from itemdif.data import Array
 from itemdif.irt.fit import Fit, fit
 from itemdif.irt.information import Information
+from itemdif.irt.item_matrix import ItemMatrix
 from itemdif.irt.items import FIRST_INTERCEPT, SLOPE
 from itemdif.irt.parameters import FitSpec
 from itemdif.irt.projection import Projection
@@ -49,47 +50,54 @@ def linked_shifts(shared: Fit, links: Array, loose_slopes: bool) -> Shifts:
     slope = free.slopes
     location = free.shifts / slope
 
-    information = Information(free, "fisher")
-    harder = information.directions(free.layout.harder)
     # The group's mean stays fixed: with every location free, it would only repeat them.
-    private = np.concatenate([harder * free.parameters.own[:, None], information.distributions[..., 1:]], axis=2)
-    projection = Projection(information.matrix, information.estimated(np.ones(n_items, bool)), private)
-    by_slot = np.zeros(free.by_group.shape)
-    by_slot[..., FIRST_INTERCEPT] = -1 / slope
-    of_shared = -information.directions(by_slot[0])
-    by_slot[..., SLOPE] = -location / slope
-    functions = information.directions(by_slot)
+    free_abilities = np.outer(np.arange(n_groups) > 0, [False, True])
+    information = Information(free, "fisher", free_abilities)
+    private = (free.layout.harder * free.parameters.own[..., None])[..., None]
+    projection = Projection(information, information.estimated(), private)
 
     compared = (responses.answered > 0) & (responses.answered[0] > 0)
     links = links & compared
-    each = slope**2 * _pair_information(information, harder)
+    each = slope**2 * _pair_information(information)
     precision = links * each
-    others = precision[:, :, None] * (1 - np.eye(n_items))
-    total = others.sum(axis=1, keepdims=True)
-    contrast = np.eye(n_items) - others / np.maximum(total, 1e-300)
+    others = precision.sum(axis=1, keepdims=True) - precision
     # A lone anchor has no other to be measured against.
-    known = compared & (total[:, 0] > 0)
+    known = compared & (links.sum(axis=1, keepdims=True) > links)
+    contrast = _against_the_others(precision, np.where(known, others, np.inf))
 
-    influence, variance = projection.estimates(functions @ contrast, of_shared @ contrast)
+    # A location is the gap between the shared intercept and the group's, over the slope.
+    of_own, of_shared = np.zeros((2, n_groups, n_items, 1, free.values.shape[1]))
+    of_own[..., 0, FIRST_INTERCEPT], of_own[..., 0, SLOPE] = -1 / slope, -location / slope
+    of_shared[..., 0, FIRST_INTERCEPT] = 1 / slope
+    functions = (contrast @ ItemMatrix.of_blocks(blocks) for blocks in (of_own, of_shared))
+    influence, covariance = projection.estimates(*functions)
+    variance = covariance[..., 0, 0]
     df = np.full(n_groups, np.inf)
     if responses.is_survey:
-        variance = SurveyVariance(information).of(projection, influence)
+        variance = SurveyVariance(information).of(projection, influence)[..., 0]
         units = sampling_units(information)
         df = np.maximum(np.minimum(units, units[0]) - 1.0, 1)
+    lone = links & ~known
     known &= variance > 0
-    estimate = np.where(known, (location[:, None] @ contrast)[:, 0], np.nan)
+    estimate = np.where(known, contrast.times(location[..., None, None])[..., 0, 0], np.nan)
     se = np.sqrt(np.where(known, variance, np.nan))
-    noise = se**2 * total[:, 0] / (total[:, 0] + each)
+    noise = se**2 * others / (others + each)
     estimate[0] = se[0] = 0
     link = np.vecdot(precision, location) / np.maximum(precision.sum(axis=1), 1e-300)
     # A lone anchor has no estimate, but it still has a place and a precision as the link.
-    lone = links & (total[:, 0] == 0)
     noise[lone] = 1 / each[lone]
     return Shifts(estimate, se, location - link[:, None], noise, links, df, free)
 
 
-def _pair_information(information: Information, harder: Array) -> Array:
+def _against_the_others(precision: Array, others: Array) -> ItemMatrix:
+    """Takes from each item's value the mean of the other items', whose precisions add up to `others`."""
+    precision, others = precision[..., None, None], others[..., None, None]
+    return ItemMatrix(1 + precision / others, -1 / others, precision)
+
+
+def _pair_information(information: Information) -> Array:
     """(groups, items) about the difference between a group's location and the reference's, in logits."""
-    own = np.maximum((harder * (information.matrix @ harder)).sum(axis=1), 1e-6)
+    harder = information.fit.layout.harder
+    own = np.maximum(np.einsum("ip,gipq,iq->gi", harder, information.own, harder), 1e-6)
     own /= information.fit.sample.mean_weights[:, None]
     return own * own[0] / (own + own[0])

@@ -9,12 +9,13 @@ from itemdif.irt.fit import Fit, fit
 from itemdif.irt.information import Form, Information
 from itemdif.irt.items import SLOPE
 from itemdif.irt.parameters import FitSpec
-from itemdif.irt.projection import Influence, Projection
+from itemdif.irt.projection import Influence, Projection, private_slots
 from itemdif.irt.sandwich import Sandwich, design_meat
 
 # For each group. Wald-2 has far more parameters among which to share the gain that is left.
 _WALD1_TOLERANCE, _WALD2_TOLERANCE = 2e-5, 5e-4
 _FEWEST_WITH_A_SCORE = 4.5
+_ENTRIES_AT_ONCE = 4_000_000
 
 
 class Tests(NamedTuple):
@@ -71,20 +72,19 @@ def _free_fit(start: Fit, studied: Array, fixed_groups: bool) -> Fit:
 
 def _tests(free: Fit, studied: Array, form: Form) -> WaldTests:
     layout, responses = free.layout, free.sample.responses
-    information = Information(free, form)
+    covariances = _Covariances(Information(free, form), studied)
     tested = layout.active[:, : layout.top_score + 1].copy()
     tested[:, SLOPE] &= ~layout.common_slope
-
-    items = np.flatnonzero(studied)
-    covariance = _covariances(information, studied, free.parameters.spec.fixed_groups)
-    estimates = free.by_group[:, items, : layout.top_score + 1].swapaxes(0, 1)
-    present = (_estimable(free)[:, items] & tested[items]).swapaxes(0, 1)
+    present = (_estimable(free) & tested).swapaxes(0, 1)
+    estimates = free.by_group[..., : layout.top_score + 1].swapaxes(0, 1)
 
     chi2 = np.full((2, responses.n_groups, responses.n_items), np.nan)
     df = np.zeros(chi2.shape)
-    for kind, slots in enumerate([slice(None), slice(1)]):
-        parts = estimates[..., slots], covariance[:, :, slots, :, slots], present[..., slots]
-        chi2[kind][:, items], df[kind][:, items] = _equality(*parts)
+    for items in covariances.batches():
+        covariance = covariances.of(items)
+        for kind, slots in enumerate([slice(None), slice(1)]):
+            parts = estimates[items, :, slots], covariance[:, :, slots, :, slots], present[items, :, slots]
+            chi2[kind][:, items], df[kind][:, items] = _equality(*parts)
     return WaldTests(Tests(chi2[:, 0], df[:, 0]), Tests(chi2[:, 1:], df[:, 1:]))
 
 
@@ -101,32 +101,43 @@ def _estimable(free: Fit) -> Array:
     return np.insert(thresholds, SLOPE, True, axis=2) & (responses.answered > 0)[..., None]
 
 
-def _covariances(information: Information, studied: Array, fixed_groups: bool) -> Array:
-    """(studied items, groups, slots, groups, slots) of each item's slopes and intercepts."""
-    layout, n_groups = information.fit.layout, information.responses.n_groups
-    slots = layout.top_score + 1
-    private, shared = information.estimated(studied), information.estimated(~studied)
-    if layout.common_slope[studied].any() and not fixed_groups:
-        private = private[:, :-1]
-        anchored = shared[:, :-1] if layout.common_slope[~studied].any() else shared
-        shared = np.column_stack([anchored, information.estimated(layout.common_slope)[:, -1]])
-    private = np.broadcast_to(private, (n_groups, *private.shape))
-    if not fixed_groups:
-        private = np.concatenate([private, information.distributions], axis=2)
-    projection = Projection(information.matrix, shared, private)
+class _Covariances:
+    """Of the studied items' slopes and intercepts, over all groups."""
 
-    picks = [information.slots(slot) for slot in range(slots)]
-    functions = np.stack(picks, axis=2)[:, studied].reshape(information.size, -1)
-    own, through = (part.reshape(n_groups, -1, studied.sum(), slots) for part in projection.estimates(functions)[0])
-    if information.responses.is_survey:
-        sandwich = Sandwich(projection, design_meat(information))
-        each = [sandwich.covariance(Influence(own[:, :, i], through[:, :, i])) for i in range(own.shape[2])]
-        return np.reshape(each, (-1, n_groups, slots, n_groups, slots))
-    loads = through.transpose(2, 0, 3, 1).reshape(own.shape[2], n_groups * slots, len(projection.schur))
-    result = (loads @ projection.schur @ loads.swapaxes(1, 2)).reshape(-1, n_groups, slots, n_groups, slots)
-    by_item = functions.reshape(information.size, -1, slots).transpose(1, 2, 0)
-    np.einsum("igagb->igab", result)[:] += by_item[:, None] @ own.transpose(2, 0, 1, 3)
-    return result
+    def __init__(self, information: Information, studied: Array) -> None:
+        fit, responses = information.fit, information.responses
+        self._items, estimated = np.flatnonzero(studied), information.estimated()
+        shared, private = estimated & ~studied[:, None], estimated & studied[:, None]
+        # Groups whose distributions are fixed are separate models, each with a common slope of its own.
+        private[fit.layout.common_slope, SLOPE] = False
+        shared[fit.layout.common_slope, SLOPE] = not fit.parameters.spec.fixed_groups
+        self._projection = Projection(information, shared, private_slots(private, responses.answered > 0))
+
+        self._picks = np.eye(fit.layout.top_score + 1, estimated.shape[1])
+        own = self._projection.private_covariance.after(self._picks)
+        self._influence = Influence(own, self._projection.efficient.after(self._picks))
+        self._within = own.by_item() @ self._picks.T
+        self._sandwich = Sandwich(self._projection, design_meat(information)) if responses.is_survey else None
+
+    def batches(self) -> list[Array]:
+        """The studied items, as many at a time as memory allows."""
+        n_statistics = len(self._within) * len(self._picks)
+        entries = len(self._items) * n_statistics * max(n_statistics, self._projection.shared.size)
+        return np.array_split(self._items, min(-(-entries // _ENTRIES_AT_ONCE), len(self._items)))
+
+    def of(self, items: Array) -> Array:
+        """(items, groups, slots, groups, slots)"""
+        if self._sandwich is not None:
+            return self._sandwich.covariance(self._influence, items[:, None])
+        n_groups, n_slots, shared = len(self._within), len(self._picks), self._projection.shared_covariance
+        result = np.zeros((len(items), n_groups, n_slots, n_groups, n_slots))
+        if shared.slots.any():
+            rows = self._influence.shared.rows(items)[..., shared.slots.ravel()]
+            loads = rows.reshape(n_groups, len(items), n_slots, -1).swapaxes(0, 1).reshape(-1, rows.shape[2])
+            by_item = (len(items), n_groups * n_slots, -1)
+            result += ((loads @ shared.values).reshape(by_item) @ loads.reshape(by_item).mT).reshape(result.shape)
+        np.einsum("igagb->igab", result)[:] += self._within[:, items].swapaxes(0, 1)
+        return result
 
 
 def _equality(estimates: Array, covariance: Array, present: Array) -> tuple[Array, Array]:

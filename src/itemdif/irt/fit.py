@@ -118,7 +118,7 @@ def fit(sample: Sample, spec: FitSpec, start: Fit | None = None, tolerance: floa
     cycle = NormalCycle(sample, parameters, _FIRST_NODES if start is None else start.nodes)
     if start is None:
         n_groups = sample.responses.n_groups
-        values = parameters.layout.first_guess(sample.score_counts())[parameters.item]
+        values = parameters.layout.first_guess(sample.score_counts)[parameters.item]
         point, cycles = cycle.pack(values, np.zeros(n_groups), np.ones(n_groups)), _WARM_UP
         for _ in range(_WARM_UP):
             point = cycle(point).image

@@ -1,180 +1,192 @@
-"""Each group's gradient and information, as if the group had every parameter to itself.
+"""Each group's gradient and information about the items, as if the group had every parameter to itself.
 
-These local parameters are the active slots of all items, then those of the group's distribution of ability. Any
-constraint across groups is linear in them, so `projection` derives every covariance from these matrices.
+The group's distribution of ability is profiled out. Any constraint across groups is linear in the items' parameters, so
+`projection` derives every covariance from these matrices.
 """
 
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Literal
+from itertools import islice
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from itemdif.data import Array
+from itemdif.errors import FitError
+from itemdif.irt import low_rank
 from itemdif.irt.abilities import NormalAbilities
 from itemdif.irt.fit import Fit
-from itemdif.irt.items import FIRST_INTERCEPT, GUESSING, SLOPE, gradient_and_information
+from itemdif.irt.gradients import BlockGradients, Local, gradients_by_group
+from itemdif.irt.item_matrix import ItemMatrix, inner
+from itemdif.irt.items import FIRST_INTERCEPT, GUESSING, gradient_and_information
 from itemdif.irt.parameters import DEPARTURE_PRIOR_SD, LOWEST_GUESSING
-from itemdif.irt.sample import REAL, Block
 
 Form = Literal["observed", "fisher", "cross_product"]
 """`observed` is Louis's (1982). `fisher` takes the expectation of its complete-data part, which differs for 3PL and
 graded items and is steadier away from a group's own maximum. `cross_product` sums the squares of people's gradients."""
 
-_FIXED_SCALE = 1e3
-"""A prior this many times as precise as the data holds a direction still."""
+IN_FULL_UP_TO = 120
+"""Item parameters. Past that, only the main directions that couple the items are kept."""
+_CROSS_PRODUCT_ENTRIES = 5_000_000
+"""That form has noise in every direction, which widens its intervals. So it is kept in full while memory allows."""
+_ENTRIES_AT_ONCE = 1_000_000
+"""Groups are written out in full only a few at a time."""
+
+
+class _Profile(NamedTuple):
+    """Of some groups. `Information` says what each part is."""
+
+    blocks: Array
+    left: Array
+    right: Array
+    gradient: Array
+    own: Array
+    squares: Array
+    carried: Array
+    ability_covariance: Array
 
 
 class Information:
-    """Arrays have the shapes (groups, local) and (groups, local, local). Priors are part of every matrix."""
+    """Priors are part of every matrix. `free_abilities` (groups, parameters) are by default those of the fit."""
 
-    def __init__(self, fit: Fit, form: Form) -> None:
-        self.fit, self.responses = fit, fit.sample.responses
-        self.item, self.slot = np.nonzero(fit.layout.active)
-        self.of_items, self.of_abilities = slice(len(self.item)), slice(len(self.item), None)
-        self.size = len(self.item) + len(fit.abilities.precision)
-        self.gradient, complete = self._complete_data(form == "observed")
-        if form == "cross_product":
-            self.matrix = self.cross_product()
-        else:
-            self.matrix = complete - self._missing(_degree(form, fit.sample.longest))
-        if form == "fisher":
-            self._make_invariant(complete[:, self.of_items, self.of_items])
+    matrix: ItemMatrix
+    gradient: Array
+    """(groups, items, slots) less its regression on the abilities' gradient."""
+    own: Array
+    """(groups, items, slots, slots) each item's block, were the distributions of ability known."""
+    squares: Array
+    """The same of the cross-product form, without the priors. It is 0 unless `with_squares`."""
+    carried: Array
+    """(groups, items, slots, parameters) how far the abilities' estimates fall for a rise in each item parameter."""
+    ability_covariance: Array
+    """(groups, parameters, parameters) were the items known."""
+
+    def __init__(self, fit: Fit, form: Form, free_abilities: Array | None = None, with_squares: bool = False) -> None:
+        self.fit, self.form, self.responses, self.local = fit, form, fit.sample.responses, Local(fit)
+        self._free_abilities = _free_abilities(fit) if free_abilities is None else free_abilities
+        self._with_squares = with_squares
         self.prior = self._prior()
-        np.einsum("gll->gl", self.matrix)[:] += self.prior
+        """(groups, items, slots) the priors' part of the diagonal."""
+        self.local_gradient = np.empty((self.responses.n_groups, self.local.size))
+        """Of the likelihood itself."""
+        by_group, at_once = gradients_by_group(fit, self.local), max(_ENTRIES_AT_ONCE // self.local.size**2, 1)
+        parts = [
+            self._profile(slice(first, first + at_once), islice(by_group, at_once))
+            for first in range(0, self.responses.n_groups, at_once)
+        ]
+        whole = parts[0] if len(parts) == 1 else _Profile(*map(np.concatenate, zip(*parts, strict=True)))
+        self.matrix = ItemMatrix(whole.blocks, whole.left, whole.right)
+        self.gradient, self.own, self.squares = whole.gradient, whole.own, whole.squares
+        self.carried, self.ability_covariance = whole.carried, whole.ability_covariance
 
-    def directions(self, by_slot: Array) -> Array:
-        """(..., local, items) from (..., items, slots): a change to each item in turn, as a column."""
-        columns = np.zeros((*by_slot.shape[:-2], self.size, self.responses.n_items))
-        columns[..., np.arange(len(self.item)), self.item] = by_slot[..., self.item, self.slot]
-        return columns
+    def estimated(self) -> Array:
+        """(items, slots) the parameters that are not at a bound."""
+        estimated = self.fit.layout.active.copy()
+        if self.fit.layout.has_guessing:
+            estimated[:, GUESSING] &= self.fit.shared_values[:, GUESSING] > LOWEST_GUESSING * 1.01
+        return estimated
 
-    def slots(self, slot: int) -> Array:
-        """(local, items) the same slot of each item in turn."""
-        by_slot = np.zeros(self.fit.layout.active.shape)
-        by_slot[:, slot] = 1
-        return self.directions(by_slot)
-
-    def estimated(self, items: Array) -> Array:
-        """(local, parameters) the free parameters of the masked `items`. Any common slope is the last."""
-        fit = self.fit
-        chosen = items[self.item]
-        if fit.layout.has_guessing:
-            at_bound = fit.values[self.item, GUESSING] <= LOWEST_GUESSING * 1.01
-            chosen &= ~(at_bound & (self.slot == fit.values.shape[1] - 1))
-        common = chosen & (self.slot == SLOPE) & fit.layout.common_slope[self.item]
-        identity = np.eye(self.size)[:, self.of_items]
-        if fit.parameters.spec.loose_slopes or not common.any():
-            return identity[:, chosen]
-        return np.column_stack([identity[:, chosen & ~common], identity @ common])
-
-    @cached_property
-    def distributions(self) -> Array:
-        """(groups, local, parameters) those of each group's abilities. A standard normal group has columns of 0."""
-        columns = np.tile(np.eye(self.size)[:, self.of_abilities], (self.responses.n_groups, 1, 1))
-        if isinstance(self.fit.abilities, NormalAbilities):
-            columns[self.fit.parameters.spec.standard_group] = 0
-        return columns
-
-    def fixed_scale(self, shared: Array) -> Array:
-        """The precision of a prior on the `shared` parameters that holds the origin and the unit of ability still.
-
-        Flexible groups need it, as none of them is standard. Held by the items, the scale favours no group, and does
-        not rest on one group's information however many there are.
-        """
-        moves = shared.T @ self.directions(self.fit.layout.rescalings(self.fit.shared_values)).sum(axis=2).T
-        weighted = (np.einsum("gll->l", self.matrix) @ shared)[:, None] * moves
-        return _FIXED_SCALE * weighted @ np.linalg.pinv(moves.T @ weighted, hermitian=True) @ weighted.T
-
-    def move_slope_priors(self, shared: Array) -> Array:
-        """Take the priors of shared slopes out of the groups' matrices, and give their precision on `shared`.
-
-        Left in, they would pass for information about how a group's own slope differs.
-        """
-        is_shared_slope = np.zeros(self.prior.shape, bool)
-        is_shared_slope[:, self.of_items] = (self.slot == SLOPE) & ~self.fit.parameters.reshaped[:, self.item]
-        moved = self.prior * is_shared_slope
+    def take_out_prior(self, slots: Array) -> Array:
+        """Remove the priors of the masked (groups, items, slots), and give their (items, slots) total precision."""
+        moved = self.prior * slots
         self.prior = self.prior - moved
-        np.einsum("gll->gl", self.matrix)[:] -= moved
-        return (shared.T * moved.sum(axis=0)) @ shared
+        for blocks in (self.matrix.blocks, self.own):
+            np.einsum("giss->gis", blocks)[:] -= moved
+        return moved.sum(axis=0)
 
-    def by_person(self) -> Iterator[tuple[Block, Array, Array, Array]]:
-        """Each block, its posterior, the local parameters that it informs, and its (those, people) gradients."""
-        for block, posterior, derivative in self._blocks():
-            yield block, posterior, derivative.local, derivative.gradients(posterior / block.weights)
+    def _profile(self, groups: slice, by_group: Iterator[Iterator[BlockGradients]]) -> _Profile:
+        fit, local = self.fit, self.local
+        items, abilities = local.of_items, local.of_abilities
+        complete, curvature = self._complete_data(groups)
+        matrices, squares = self._from_people(by_group, len(complete))
+        gradient = self.local_gradient[groups].copy()
+        if self.form != "cross_product":
+            local.add_blocks(matrices, complete - curvature)
+            matrices[:, abilities, abilities] += fit.abilities.information(fit.counts.people)[groups]
+        values = fit.by_group[groups]
+        rescalings = np.moveaxis(fit.layout.rescalings(values), 0, -1)
+        if self.form == "fisher":
+            self._make_invariant(matrices, gradient, complete, rescalings, fit.abilities.rescalings[groups])
+        diagonal = np.einsum("gll->gl", matrices)
+        diagonal[:, items] += self.prior[groups][:, local.active]
+        diagonal[:, abilities] += fit.abilities.precision
+        np.einsum("giss->gis", complete)[:] += self.prior[groups]
+        own = local.blocks(matrices)
 
-    def by_item(self, matrices: Array) -> Array:
-        """(groups, items, slots, slots) each item's own block of (groups, local, local) `matrices`."""
-        active = self.fit.layout.active
-        row, column = np.nonzero(self.item[:, None] == self.item)
-        result = np.zeros((len(matrices), *active.shape, active.shape[1]))
-        result[:, self.item[row], self.slot[row], self.slot[column]] = matrices[:, row, column]
-        return result
+        free = self._free_abilities[groups]
+        ability_covariance = inverse(matrices[:, abilities, abilities] * free[:, None] * free[:, :, None])
+        carried = matrices[:, items, abilities] @ ability_covariance
+        profiled = matrices[:, items, items] - carried @ matrices[:, abilities, items]
+        efficient = local.by_slot(gradient[:, items, None] - carried @ gradient[:, abilities, None])[..., 0]
 
-    def _blocks(self) -> Iterator[tuple[Block, Array, "_Derivative"]]:
-        fit = self.fit
-        probability = fit.by_pair(fit.curves.probability)
-        for block, posterior, _ in fit.expectation.posteriors(fit.curves, fit.log_density):
-            logit = fit.derivatives[fit.parameters.rows[block.group]]
-            base = -(logit * probability[block.group, :, None]).sum(axis=2)
-            of_density = fit.abilities.derivatives[block.group]
-            yield block, posterior, _Derivative(block, self.item, self.slot, logit, base, of_density)
+        if self._is_kept_in_full():
+            matrix = low_rank.in_full(profiled, complete, local)
+        else:
+            start = low_rank.first_directions(fit.sample, values.shape[2])
+            matrix = low_rank.compressed(profiled, complete, local, rescalings, start)
+        parts = matrix.blocks, matrix.left, matrix.right
+        return _Profile(*parts, efficient, own, squares, local.by_slot(carried), ability_covariance)
 
-    def cross_product(self) -> Array:
-        """The matrices of that form, without the priors."""
-        result = np.zeros((self.responses.n_groups, self.size, self.size))
-        for block, posterior, derivative in self._blocks():
-            gradients = derivative.gradients(posterior / block.weights * np.sqrt(block.weights))
-            result[block.group][_square(derivative.local, self.size)] += gradients @ gradients.T
-        return result
+    def _is_kept_in_full(self) -> bool:
+        n_parameters = len(self.local.item)
+        if self.form == "cross_product" and self.responses.n_groups * n_parameters**2 <= _CROSS_PRODUCT_ENTRIES:
+            return True
+        return n_parameters <= IN_FULL_UP_TO
 
-    def _missing(self, degree: int) -> Array:
-        """The information that is lost because abilities are unknown."""
-        result = np.zeros((self.responses.n_groups, self.size, self.size))
-        for block, posterior, derivative in self._blocks():
-            terms = _orthonormal(posterior / block.weights, self.fit.nodes, degree)
-            parts = (derivative.gradients(term * np.sqrt(block.weights)) for term in terms)
-            result[block.group][_square(derivative.local, self.size)] += sum(part @ part.T for part in parts)
-        return result
+    def _from_people(self, by_group: Iterator[Iterator[BlockGradients]], n_groups: int) -> tuple[Array, Array]:
+        """The part of the (groups, local, local) matrices that is a sum over people, and `squares`."""
+        local, fit = self.local, self.fit
+        matrices, squares = np.zeros((2, n_groups, local.size, local.size))
+        degree = _degree(self.form, fit.sample.longest)
+        for group, blocks in enumerate(by_group):
+            for block in blocks:
+                if self.form != "cross_product":
+                    block.add_to(matrices[group], -block.missing(fit.nodes, degree))
+                if self.form == "cross_product" or self._with_squares:
+                    gradients = block.of_people() * np.sqrt(block.block.weights)
+                    block.add_to(squares[group], gradients @ gradients.T)
+        return squares if self.form == "cross_product" else matrices, local.blocks(squares)
 
-    def _complete_data(self, observed: bool) -> tuple[Array, Array]:
-        """The gradient, which is also that of the marginal likelihood, and the information were abilities known."""
-        fit, counts = self.fit, self.fit.counts
-        gradient = np.zeros((self.responses.n_groups, self.size))
-        result = np.zeros((*gradient.shape, self.size))
-        row, column = np.nonzero(self.item[:, None] == self.item)
-        n_items = self.responses.n_items
-        for group, rows in enumerate(fit.parameters.rows):
-            pairs = np.arange(group * n_items, (group + 1) * n_items)
-            curves, scored, given = fit.curves.rows(pairs), counts.scored[pairs], counts.given[pairs]
-            of_items, by_item = gradient_and_information(curves, fit.derivatives[rows], scored, given)
-            if observed:
-                residuals = scored - curves.probability * given[:, None]
-                by_item -= fit.layout.curvature(fit.by_group[group], fit.nodes, residuals)
-            gradient[group, self.of_items] = of_items[self.item, self.slot]
-            result[group, row, column] = by_item[self.item[row], self.slot[row], self.slot[column]]
-        gradient[:, self.of_abilities] = np.vecdot(fit.abilities.derivatives, counts.people[:, None])
-        result[:, self.of_abilities, self.of_abilities] = fit.abilities.information(counts.people)
-        return gradient, result
+    def _complete_data(self, groups: slice) -> tuple[Array, Array | float]:
+        """Fisher's (groups, items, slots, slots) information were abilities known, and how much less this form's is.
 
-    def _make_invariant(self, complete: Array) -> None:
+        It also notes the gradient, which is that of the marginal likelihood too.
+        """
+        fit, local = self.fit, self.local
+        rows = fit.parameters.rows[groups]
+        pairs = slice(groups.start * rows.shape[1], groups.stop * rows.shape[1])
+        curves, scored, given = fit.curves.rows(pairs), fit.counts.scored[pairs], fit.counts.given[pairs]
+        gradient, complete = gradient_and_information(curves, fit.derivatives[rows.ravel()], scored, given)
+        self.local_gradient[groups, local.of_items] = gradient.reshape(*rows.shape, -1)[:, local.active]
+        people = fit.counts.people[groups, None]
+        self.local_gradient[groups, local.of_abilities] = np.vecdot(fit.abilities.derivatives[groups], people)
+        shape = (*rows.shape, *complete.shape[1:])
+        if self.form != "observed":
+            return complete.reshape(shape), 0.0
+        layout = fit.layout.repeated(np.tile(np.arange(rows.shape[1]), len(rows)))
+        residuals = scored - curves.probability * given[:, None]
+        return complete.reshape(shape), layout.curvature(fit.values[rows.ravel()], fit.nodes, residuals).reshape(shape)
+
+    def _make_invariant(
+        self, matrices: Array, gradient: Array, complete: Array, of_items: Array, of_abilities: Array
+    ) -> None:
         """Make a move or a stretch of all a group's items equal to the matching change in its abilities.
 
         The expected information treats the two alike. Louis's does so only at a group's own maximum, and for the items
         it is a small difference of large sums. Left in, the error misplaces the link. So the items' common move is
         replaced by that of the abilities, and every contrast between items stays as it is.
         """
-        fit = self.fit
-        of_items = np.stack([fit.layout.rescalings(values)[:, self.item, self.slot].T for values in fit.by_group])
-        unseen = np.concatenate([of_items, -fit.abilities.rescalings], axis=1)
+        local = self.local
+        unseen = np.concatenate([of_items[:, local.active], -of_abilities], axis=1)
         # How much of each common move there is in any change of the items.
         weighted = complete @ of_items
         amount = np.zeros(unseen.shape)
-        amount[:, self.of_items] = weighted @ np.linalg.pinv(of_items.mT @ weighted, hermitian=True)
-        error = self.matrix @ unseen
-        half = (error - amount @ (unseen.mT @ error) / 2) @ amount.mT
-        self.matrix -= half + half.mT
-        self.gradient -= (amount @ (unseen.mT @ self.gradient[..., None]))[..., 0]
+        amount[:, local.of_items] = weighted[:, local.active] @ np.linalg.pinv(
+            inner(of_items, weighted), hermitian=True
+        )
+        error = matrices @ unseen
+        error -= amount @ (unseen.mT @ error) / 2
+        matrices -= np.concatenate([error, amount], axis=2) @ np.concatenate([amount, error], axis=2).mT
+        gradient -= (amount @ (unseen.mT @ gradient[..., None]))[..., 0]
 
     def _prior(self) -> Array:
         """The priors' curvature. That of a shared row is split among the groups that use it."""
@@ -188,61 +200,31 @@ class Information:
             departs[..., FIRST_INTERCEPT] = parameters.own
             departs[parameters.reshaped, : self.fit.layout.intercepts.stop] = True
             by_slot += departs * precision[..., None]
-        of_abilities = np.tile(self.fit.abilities.precision, (len(rows), 1))
-        return np.concatenate([by_slot[:, self.item, self.slot], of_abilities], axis=1)
+        return by_slot * self.fit.layout.active
 
 
-class _Derivative:
-    """How the terms of one block's design change with the local parameters that the block informs."""
+def inverse(matrices: Array) -> Array:
+    """A row and column of zeros is padding, and stays 0."""
+    padded = matrices.copy()
+    diagonal = np.einsum("...ii->...i", padded)
+    is_padding = diagonal == 0
+    diagonal += is_padding + 1e-10 * np.abs(diagonal)
+    try:
+        result = np.linalg.inv(padded)
+    except np.linalg.LinAlgError:
+        raise FitError("the information matrix is singular") from None
+    np.einsum("...ii->...i", result)[is_padding] = 0
+    return result
 
-    def __init__(self, block: Block, item: Array, slot: Array, logit: Array, base: Array, density: Array) -> None:
-        n_items, steps = len(base), logit.shape[2]
-        self.design, self.density = block.design, density.astype(REAL)
-        base_term = np.full(n_items, -1)
-        base_term[block.partial] = len(block.item) + np.arange(len(block.partial))
-        base_term[block.always] = len(block.design) - 1
-        informed = np.flatnonzero(base_term[item] >= 0)
-        self.local = np.concatenate([informed, len(item) + np.arange(len(density))])
-        item, slot = item[informed], slot[informed]
-        score_term = np.full((steps, n_items), -1)
-        score_term[block.step, block.item] = np.arange(len(block.item))
-        # A parameter touches one term for each score of its item, and one for the item's having been given.
-        self.layers = [(base_term[item], base[item, slot].astype(REAL))]
-        for step, term in enumerate(score_term[:, item]):
-            self.layers.append((term, logit[item, slot, step].astype(REAL) * (term >= 0)[:, None]))
 
-    def gradients(self, posterior: Array) -> Array:
-        result = np.zeros((len(self.local), posterior.shape[1]), REAL)
-        n_of_items = len(self.local) - len(self.density)
-        result[n_of_items:] = self.density @ posterior
-        for term, values in self.layers:
-            part = values @ posterior
-            if term.min(initial=len(self.design)) < len(self.design) - 1:
-                part *= self.design[term]
-            result[:n_of_items] += part
-        return result
+def _free_abilities(fit: Fit) -> Array:
+    spec = fit.parameters.spec
+    free = np.full((len(fit.mean), len(fit.abilities.precision)), not spec.fixed_groups)
+    if isinstance(fit.abilities, NormalAbilities):
+        free[spec.standard_group] = False
+    return free
 
 
 def _degree(form: Form, answers: int) -> int:
     """Two terms give the SE of a shift within 0.5%. A weak item's slope in one group needs more, on a short test."""
     return 2 if form == "fisher" else int(np.clip(120 // answers, 3, 10))
-
-
-def _orthonormal(posterior: Array, nodes: Array, degree: int) -> Iterator[Array]:
-    """Each person's posterior times each of its orthonormal polynomials, from the first degree up (Stieltjes).
-
-    The information lost to the unknown ability is the posterior covariance of the complete-data gradient. That is the
-    sum of the squares of its coefficients on these polynomials, at a cost far below that of a sum over nodes.
-    """
-    theta = nodes.astype(REAL)[:, None]
-    root = np.sqrt(posterior)
-    previous, current, norm = root, root, np.zeros(1, REAL)
-    for _ in range(degree):
-        following = (theta - theta[:, 0] @ current**2) * current - norm * previous
-        norm = np.sqrt((following**2).sum(axis=0) + 1e-12)
-        previous, current = current, following / norm
-        yield current * root
-
-
-def _square(local: Array, size: int) -> tuple[Array, ...] | slice:
-    return slice(None) if len(local) == size else np.ix_(local, local)

@@ -36,7 +36,7 @@ class Curves(NamedTuple):
     probability: Array
     """(rows, S, nodes) of the scores above 0."""
 
-    def rows(self, rows: Array) -> "Curves":
+    def rows(self, rows: Array | slice) -> "Curves":
         return Curves(self.logit[rows], self.base[rows], self.probability[rows])
 
 
@@ -109,10 +109,10 @@ class ItemLayout:
         return directions * self.active[:, :, None]
 
     def rescalings(self, values: Array) -> Array:
-        """(2, rows, slots) how the parameters change with the origin of ability, and with its unit."""
+        """(2, ..., rows, slots) how the parameters change with the origin of ability, and with its unit."""
         stretched = np.zeros(values.shape)
-        stretched[:, SLOPE] = values[:, SLOPE]
-        return np.stack([self.harder * values[:, SLOPE, None], stretched])
+        stretched[..., SLOPE] = values[..., SLOPE]
+        return np.stack([self.harder * values[..., SLOPE, None], stretched])
 
     def named(self, values: Array) -> ItemParameters:
         guessing = values[:, GUESSING] if self.has_guessing else np.zeros(len(values))

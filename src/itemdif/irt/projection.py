@@ -1,125 +1,138 @@
 """Inference under constraints across groups, without ever forming the model's whole information matrix.
 
-Group g's local parameters move by `shared @ s + private[g] @ p_g`. The information of (s, p_0, p_1, ...) is then
-arrow-shaped, so eliminating each p_g leaves one small matrix, and the cost grows linearly with the groups.
+Each group's item parameters move by a change that all groups share, plus one of its own in some private directions.
+Eliminating the private ones, group by group, leaves one matrix over the shared parameters.
 """
 
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from itemdif.data import Array
 from itemdif.errors import FitError
+from itemdif.irt.information import Information, inverse
+from itemdif.irt.item_matrix import ItemMatrix, SharedMatrix, combined, inner
+from itemdif.irt.items import SLOPE
 
 
 class Influence(NamedTuple):
-    """Statistics that are linear in the groups' gradients u: for each group g, `own[g].T @ u[g] + shared[g].T @ r`.
+    """A few statistics for each (group, item) that are linear in the groups' gradients u: `own @ u[g] + shared @ s`.
 
-    r is the efficient gradient of the shared parameters, summed over all groups.
+    s is the scoring step of the shared parameters, to which every group adds.
     """
 
-    own: Array
-    """(groups, local, statistics)"""
-    shared: Array
-    """(groups, shared parameters, statistics)"""
+    own: ItemMatrix
+    shared: ItemMatrix
+
+    def after(self, weights: Array) -> "Influence":
+        """That of the sums of each pair's statistics with these (groups, items, sums, statistics) `weights`."""
+        return Influence(self.own.after(weights), self.shared.after(weights))
 
 
 class Projection:
-    """A column of zeros in `private` (groups, local, private parameters) is padding.
+    """`shared` masks the (items, slots) that all groups share.
 
-    `prior` is a further precision of the shared parameters.
+    `private` is (groups, items, slots, directions), where a column of zeros is padding. `prior` is a further precision
+    of the shared slots. Items with a common slope have one between them: it is shared if theirs are, and otherwise each
+    group has its own, unless the fit lets the slopes stray.
     """
 
-    def __init__(self, information: Array, shared: Array, private: Array, prior: Array | float = 0.0) -> None:
-        self.information, self.shared, self.private = information, shared, private
-        self._coupling = _transpose(private) @ information
-        self._private_covariance = _inverse(self._coupling @ private)
-        self._shared_coupling = self._coupling @ shared
-        self._carried = self._private_covariance @ self._shared_coupling
-        flat = (private.shape[0] * private.shape[2], shared.shape[1])
-        schur = shared.T @ information.sum(axis=0) @ shared + prior
-        schur -= self._shared_coupling.reshape(flat).T @ self._carried.reshape(flat)
-        self.schur, self.shared_covariance = schur, _inverse(schur)
+    private_covariance: ItemMatrix
+    """Of each group's private moves, were the shared parameters known."""
+    efficient: ItemMatrix
+    """How a group's parameters move with the shared ones, when its private ones follow at their best."""
+    remaining: ItemMatrix
+    """The information that a group's private parameters leave."""
 
-    @property
-    def efficient(self) -> Array:
-        """(groups, local, shared parameters) what each group's gradient adds to r."""
-        return self.shared - self.private @ self._carried
+    def __init__(
+        self, information: Information, shared: Array, private: Array | None = None, prior: Array | float = 0.0
+    ) -> None:
+        self.information, self.shared = information, shared
+        fit, matrix = information.fit, information.matrix
+        common = np.zeros(shared.shape, bool)
+        common[:, SLOPE] = fit.layout.common_slope & (not fit.parameters.spec.loose_slopes)
+        self._eliminate(matrix, matrix.blocks[..., :0] if private is None else private)
+        if common.any() and not (common & shared).any():
+            self._eliminate_across_items(common)
+        total = SharedMatrix.total(shared, self.remaining).values + prior
+        self.shared_covariance = SharedMatrix(shared, _inverse_with_one_slope(total, common[shared]))
 
-    def estimates(self, functions: Array, of_shared: Array | None = None) -> tuple[Influence, Array]:
-        """The influence and variance of the estimates of linear `functions` (groups, local, statistics).
+    def estimates(self, functions: ItemMatrix, of_shared: ItemMatrix | None = None) -> tuple[Influence, Array]:
+        """The influence and the (groups, items, n, n) covariance of the estimates of n linear `functions` a pair.
 
-        `of_shared` adds a function of the shared parameters alone, written in the same local terms.
+        `of_shared` adds functions of the shared parameters alone.
         """
-        reach = _transpose(self.private) @ functions
-        solved = self._private_covariance @ reach
-        load = self.shared.T @ (functions if of_shared is None else functions + of_shared)
-        load = load - _transpose(self._carried) @ reach
-        shared = self.shared_covariance @ load
-        return Influence(self.private @ solved, shared), (reach * solved).sum(axis=1) + (load * shared).sum(axis=1)
+        own, shared = functions @ self.private_covariance, functions @ self.efficient
+        if of_shared is not None:
+            shared += of_shared
+        within = (own @ functions.transposed).by_item()
+        return Influence(own, shared), within + self.shared_covariance.between(shared, shared)
 
-    def private_estimates(self, count: int) -> tuple[Influence, Array]:
-        """As `estimates`, for the first `count` private parameters of each group."""
-        load = -_transpose(self._carried[:, :count])
-        shared = self.shared_covariance @ load
-        variance = np.einsum("gkk->gk", self._private_covariance)[:, :count] + (load * shared).sum(axis=1)
-        return Influence(self.private @ self._private_covariance[..., :count], shared), variance
+    def departures(self, functions: Array) -> tuple[Influence, Array]:
+        """As `estimates`, for (groups, items, n, slots) functions of a pair's distance from its item's shared curve."""
+        own, shared = self.private_covariance.after(functions), self.efficient.after(functions)
+        shared.blocks[:] -= functions
+        within = own.by_item() @ functions.mT
+        return Influence(own, shared), within + self.shared_covariance.between(shared, shared)
 
-    def scores(self, directions: Array, curved: Array) -> tuple[Influence, Array]:
-        """The influence and variance of the efficient score for a move of one group along each of `directions`.
+    def scores(self, directions: Array) -> tuple[Influence, Array]:
+        """As `estimates`, for the efficient scores of one pair's moves along (items, n, slots) `directions`."""
+        own, shared = self.efficient.transposed.after(directions), self.remaining.after(-directions)
+        within = -shared.by_item() @ directions.mT
+        return Influence(own, shared), within - self.shared_covariance.between(shared, shared)
 
-        `curved` is `information @ directions`, which callers keep between projections.
+    def score_terms(self, direction: Array) -> tuple[Array, Array]:
+        """What makes the covariance of all pairs' efficient scores along the (items, slots) `direction`.
+
+        That of the groups g and h is `within[g]` (items, items) if they are one, less `loads[g] @ C @ loads[h].T`,
+        where C is `shared_covariance`.
         """
-        influence, terms = self._scores(directions, curved)
-        return influence, reduce(np.add, [(left * right).sum(axis=-2) for left, right in terms])
-
-    def joint_scores(self, directions: Array) -> tuple[Influence, Array]:
-        """As `scores`, for (local, sets, size) `directions`, with each set's (groups, sets, size, size) covariance.
-
-        The influence has the sets one after another.
-        """
-        flat = directions.reshape(len(directions), -1)
-        influence, terms = self._scores(flat, self.information @ flat)
-
-        def by_set(values: Array) -> Array:
-            return np.moveaxis(values.reshape(*values.shape[:-1], *directions.shape[1:]), -3, -2)
-
-        return influence, reduce(np.add, [_transpose(by_set(left)) @ by_set(right) for left, right in terms])
-
-    def _scores(self, directions: Array, curved: Array) -> tuple[Influence, list[tuple[Array, Array]]]:
-        """The influence, and pairs of arrays whose inner products add up to the covariance."""
-        reach = self._coupling @ directions
-        solved = self._private_covariance @ reach
-        load = self.shared.T @ curved - _transpose(self._shared_coupling) @ solved
-        shared = -self.shared_covariance @ load
-        influence = Influence(directions - self.private @ solved, shared)
-        return influence, [(directions, curved), (-reach, solved), (load, shared)]
+        rows = self.remaining.after(direction[:, None]).rows()
+        within = np.vecdot(rows.reshape(*rows.shape[:2], *direction.shape), direction)
+        return within, rows[..., self.shared.ravel()]
 
     def values(self, influence: Influence, gradient: Array) -> Array:
-        """(groups, statistics) at `gradient`. For estimates, it is one scoring step from where the fit stands."""
-        carried = (gradient[:, None] @ self.private @ self._carried).sum(axis=(0, 1))
-        return (gradient[:, None] @ influence.own)[:, 0] + (
-            gradient.sum(axis=0) @ self.shared - carried
-        ) @ influence.shared
+        """(groups, items, n) at `gradient`. For estimates, it is one scoring step from where the fit stands."""
+        gradient = gradient[..., None]
+        step = self.shared_covariance.times(self.efficient.transposed.times(gradient).sum(axis=0, keepdims=True))
+        return (influence.own.times(gradient) + influence.shared.times(step))[..., 0]
 
-    def step(self, gradients: Array) -> Array:
-        """The scoring step in the local parameters for each of `gradients` (groups, local, draws)."""
-        reach = _transpose(self.private) @ gradients
-        pooled = self.shared.T @ gradients.sum(axis=0) - (_transpose(self._carried) @ reach).sum(axis=0)
-        shared = self.shared_covariance @ pooled
-        return self.shared @ shared + self.private @ (self._private_covariance @ reach - self._carried @ shared)
+    def _eliminate(self, matrix: ItemMatrix, private: Array) -> None:
+        """Each item's block by itself, and then the term that couples them by Woodbury's identity."""
+        alone = private @ inverse(private.mT @ matrix.blocks @ private) @ private.mT
+        kept = np.eye(private.shape[2]) - alone @ matrix.blocks
+        left, solved_right = matrix.left, alone @ matrix.right
+        if private.any():
+            coupling = np.eye(left.shape[3]) + inner(solved_right, left)
+            try:
+                left = combined(left, np.linalg.inv(coupling))
+            except np.linalg.LinAlgError:
+                raise FitError("the information matrix is singular") from None
+        solved_left, kept_right = -alone @ left, kept.mT @ matrix.right
+        self.private_covariance = ItemMatrix(alone, solved_right, solved_left)
+        self.efficient = ItemMatrix(kept, solved_left, kept_right)
+        self.remaining = ItemMatrix(matrix.blocks @ kept, kept.mT @ left, kept_right)
+
+    def _eliminate_across_items(self, slots: Array) -> None:
+        """One more private parameter, which moves all these `slots` at once."""
+        direction = slots[None, ..., None].astype(float)
+        moved, pulled = self.efficient.times(direction), self.remaining.times(direction)
+        variance = inverse(inner(direction, pulled))[:, None]
+        self.private_covariance = self.private_covariance.with_terms(moved * variance, moved)
+        self.efficient = self.efficient.with_terms(-moved * variance, pulled)
+        self.remaining = self.remaining.with_terms(-pulled * variance, pulled)
 
 
-def _transpose(matrices: Array) -> Array:
-    return matrices.swapaxes(-1, -2)
+def private_slots(slots: Array, given: Array) -> Array:
+    """The private directions in which each group has these (items, slots) to itself, on the items that it was given."""
+    return np.eye(slots.shape[1]) * (slots & given[..., None])[..., None]
 
 
-def _inverse(matrices: Array) -> Array:
-    padded = matrices.copy()
-    diagonal = np.einsum("...ii->...i", padded)
-    diagonal += (diagonal == 0) + 1e-10 * np.abs(diagonal)
-    try:
-        return np.linalg.inv(padded)
-    except np.linalg.LinAlgError:
-        raise FitError("the information matrix is singular") from None
+def _inverse_with_one_slope(matrix: Array, common: Array) -> Array:
+    """The covariance where the parameters masked by `common` are one and the same."""
+    if not common.any():
+        return inverse(matrix)
+    rows = np.vstack([matrix[~common], matrix[common].sum(axis=0)])
+    joined = np.column_stack([rows[:, ~common], rows[:, common].sum(axis=1)])
+    place = np.where(common, len(joined), np.cumsum(~common)) - 1
+    return inverse(joined)[np.ix_(place, place)]

@@ -6,13 +6,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from itemdif.data import MISSING, Array, Responses
 from itemdif.irt.items import Curves
 from itemdif.stats.patterns import distinct_patterns
 
-# A block's posterior should stay in the processor's cache.
-_LARGEST_BLOCK = 1500
+# A posterior should stay in the processor's cache.
+_LARGEST_BLOCK, _LARGEST_SHEET = 1500, 3000
+_DEEPEST = 45
+"""How far a log posterior may lie under its peak."""
 # People who share a pattern of given items get their own narrow block once it repays the overhead.
 _SMALLEST_BOOKLET = 30
 REAL = np.float32
@@ -38,12 +41,21 @@ class Block:
     """Items given to all of them."""
 
 
+class Sheet(NamedTuple):
+    """Blocks side by side, so that each pass over the posteriors serves many groups and booklets."""
+
+    places: list[tuple[Block, slice, slice]]
+    """Each block, its terms among those of all blocks, and its people among the sheet's."""
+    weights: Array
+
+
 class Sample:
     """The blocks of one data set. Every fit to it uses the same ones."""
 
     def __init__(self, responses: Responses) -> None:
         self.responses = responses
         self.blocks = [self._block(g, people) for g, people in self._partition()]
+        self.sheets = _sheets(self.blocks)
         self.group_weights = np.bincount(responses.group, responses.unit_weights, responses.n_groups)
         self.mean_weights = self.group_weights / responses.group_sizes
         self.longest = max(len(b.always) + int(b.design[len(b.item) : -1].sum(axis=0).max()) for b in self.blocks)
@@ -64,6 +76,7 @@ class Sample:
         """(items,) the largest group among those that were given each item."""
         return np.where(self.responses.answered > 0, self.precedence[:, None], -1).argmax(axis=0)
 
+    @cached_property
     def score_counts(self) -> Array:
         """(items, top score + 1) the weighted number of people with each score, kept off 0 by half a person."""
         responses = self.responses
@@ -105,6 +118,19 @@ class Sample:
         return Block(group, people, weights, design, item, step, partial, np.flatnonzero(to_all))
 
 
+def _sheets(blocks: list[Block]) -> list[Sheet]:
+    sheets: list[list[tuple[Block, slice, slice]]] = [[]]
+    terms = people = 0
+    for block in blocks:
+        n_terms, n_people = block.design.shape
+        if people + n_people > _LARGEST_SHEET:
+            sheets.append([])
+            people = 0
+        sheets[-1].append((block, slice(terms, terms + n_terms), slice(people, people + n_people)))
+        terms, people = terms + n_terms, people + n_people
+    return [Sheet(places, np.concatenate([block.weights for block, _, _ in places])) for places in sheets]
+
+
 class Counts(NamedTuple):
     """Expected, weighted numbers of people at each node."""
 
@@ -125,35 +151,47 @@ class Expectation:
         steps = int(sample.responses.max_scores.max())
         # One table stacks the log odds, the log probabilities of 0, and the groups' log densities.
         self._bases, self._densities = n_rows * steps, n_rows * (steps + 1)
-        self._terms = []
+        entries, lengths = [], []
         for block in sample.blocks:
-            row, density = rows[block.group], [self._densities + block.group]
-            varying = np.concatenate([row[block.item] * steps + block.step, self._bases + row[block.partial], density])
-            self._terms.append((varying, np.concatenate([self._bases + row[block.always], density])))
+            row = rows[block.group]
+            entries += [row[block.item] * steps + block.step, self._bases + row[block.partial]]
+            # The last term, which everyone has, is a sum.
+            entries += [self._bases + row[block.always], [self._densities + block.group]]
+            lengths += [np.ones(len(block.design) - 1, int), [len(block.always) + 1]]
+        starts = np.cumsum(np.concatenate([[0], *lengths]))
+        shape = (len(starts) - 1, self._densities + len(rows))
+        self._to_terms = csr_array((np.ones(starts[-1], REAL), np.concatenate(entries), starts), shape)
+        self._to_table = self._to_terms.T
 
-    def posteriors(self, curves: Curves, log_density: Array) -> Iterator[tuple[Block, Array, Array]]:
-        """Each block, its (nodes, people) posterior times the weights, and each person's log-likelihood."""
-        table = np.concatenate([curves.logit.reshape(self._bases, -1), curves.base, log_density], dtype=REAL)
-        for block, (varying, constant) in zip(self.sample.blocks, self._terms, strict=True):
-            terms = table[varying]
-            terms[-1] = table[constant].sum(axis=0)
-            posterior = terms.T @ block.design
-            peak = posterior.max(axis=0)
-            # The floor keeps products clear of subnormal numbers, which are slow.
-            np.maximum(np.subtract(posterior, peak, out=posterior), -45, out=posterior)
-            total = np.exp(posterior, out=posterior).sum(axis=0)
-            posterior *= block.weights / total
-            yield block, posterior, np.log(total) + peak
+    def posteriors(self, curves: Curves, log_density: Array) -> Iterator[tuple[Block, Array]]:
+        """Each block, and its (nodes, people) posterior times the weights."""
+        for sheet, posterior, _ in self._sheets(curves, log_density):
+            for block, _, people in sheet.places:
+                yield block, posterior[:, people]
 
     def counts(self, curves: Curves, log_density: Array) -> Counts:
-        table = np.zeros((self._densities + len(log_density), log_density.shape[1]))
+        found = np.empty((self._to_terms.shape[0], log_density.shape[1]), REAL)
         log_likelihood = 0.0
-        for (block, posterior, each), (varying, constant) in zip(
-            self.posteriors(curves, log_density), self._terms, strict=True
-        ):
-            found = block.design @ posterior.T
-            table[varying[:-1]] += found[:-1]
-            table[constant] += found[-1]
-            log_likelihood += (block.weights * each).sum(dtype=float)
+        for sheet, posterior, each in self._sheets(curves, log_density):
+            for block, terms, people in sheet.places:
+                np.matmul(block.design, posterior[:, people].T, out=found[terms])
+            log_likelihood += (sheet.weights * each).sum(dtype=float)
+        table = self._to_table @ found.astype(float)
         scored = table[: self._bases].reshape(curves.logit.shape)
         return Counts(scored, table[self._bases : self._densities], table[self._densities :], float(log_likelihood))
+
+    def _sheets(self, curves: Curves, log_density: Array) -> Iterator[tuple[Sheet, Array, Array]]:
+        """Each sheet, its weighted posterior, and each person's log-likelihood."""
+        table = np.concatenate([curves.logit.reshape(self._bases, -1), curves.base, log_density], dtype=REAL)
+        by_term, ones = self._to_terms @ table, np.ones(table.shape[1], REAL)
+        for sheet in self.sample.sheets:
+            posterior = np.empty((table.shape[1], len(sheet.weights)), REAL)
+            for block, terms, people in sheet.places:
+                np.matmul(by_term[terms].T, block.design, out=posterior[:, people])
+            peak = posterior.max(axis=0)
+            # The floor keeps products clear of subnormal numbers, which are slow.
+            np.maximum(posterior, peak - _DEEPEST, out=posterior)
+            posterior -= peak
+            total = ones @ np.exp(posterior, out=posterior)
+            posterior *= sheet.weights / total
+            yield sheet, posterior, np.log(total) + peak

@@ -1,22 +1,37 @@
 """Design-based variances (Binder, 1983) for weighted and clustered samples."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 
 from itemdif.data import Array
+from itemdif.irt.gradients import BlockGradients, gradients_by_group
 from itemdif.irt.information import Information
+from itemdif.irt.item_matrix import ItemMatrix, SharedMatrix, flat
 from itemdif.irt.projection import Influence, Projection
+from itemdif.irt.sample import REAL
 
 
-@dataclass(frozen=True, eq=False)
-class Meat:
-    """The sampling covariance of the groups' gradients."""
+class Units(NamedTuple):
+    """One group's independent parts. The squares of their gradients add up to the covariance of the group's."""
 
-    within: Array
-    """(groups, local, local)"""
-    spanning: list[tuple[Array, Array]] | None = None
-    """Where clusters span groups: each group's cluster codes and their (clusters, local) gradients."""
+    codes: Array
+    """Among those of all groups. A cluster that spans groups has one code."""
+    gradients: Array
+    """(the items' local parameters, units) less their regression on the abilities'."""
+    ability_steps: Array
+    """(parameters, units) what each adds to the estimates of the abilities, were the items known."""
+
+
+class Meat(NamedTuple):
+    """The sampling covariance of the groups' gradients: a `matrix`, plus what the `units` add."""
+
+    matrix: ItemMatrix
+    of_abilities: Array
+    """(groups, parameters) the variances of the abilities' estimates that go with `matrix`."""
+    units: list[Units]
 
 
 def sampling_units(information: Information) -> Array:
@@ -24,46 +39,67 @@ def sampling_units(information: Information) -> Array:
     responses = information.responses
     if responses.cluster is None:
         return responses.group_sizes
-    return np.array([len(np.unique(responses.cluster[responses.group == g])) for g in range(responses.n_groups)])
+    pairs = np.unique(responses.cluster.astype(np.int64) * responses.n_groups + responses.group)
+    return np.bincount(pairs % responses.n_groups, minlength=responses.n_groups)
 
 
 def design_meat(information: Information) -> Meat:
-    """From the spread of the sampling units' weighted gradients about their group's mean."""
-    responses, size = information.responses, information.size
-    mean = information.gradient / information.fit.sample.group_weights[:, None]
-    units = sampling_units(information)
-    inflation = units / np.maximum(units - 1, 1)
-    within = np.zeros_like(information.matrix)
-    spanning = None
-    if responses.cluster is None:
-        first, squares = np.zeros_like(mean), np.bincount(responses.group, responses.unit_weights**2)
-        for block, _, local, gradients in information.by_person():
-            weighted = gradients * block.weights
-            within[block.group][np.ix_(local, local)] += weighted @ weighted.T
-            first[block.group, local] += weighted @ block.weights
-        cross = (first - 0.5 * squares[:, None] * mean)[:, :, None] * mean[:, None]
-        within -= cross + cross.swapaxes(1, 2)
-        within *= inflation[:, None, None]
-    else:
-        codes = [np.unique(responses.cluster[responses.group == g]) for g in range(responses.n_groups)]
-        totals = [np.zeros((len(code), size)) for code in codes]
-        for block, _, local, gradients in information.by_person():
-            centred = np.tile(-mean[block.group], (len(block.people), 1))
-            centred[:, local] += gradients.T
-            unit = np.searchsorted(codes[block.group], responses.cluster[block.people])
-            np.add.at(totals[block.group], unit, centred * block.weights[:, None])
-        for g, total in enumerate(totals):
-            total *= np.sqrt(inflation[g])
-            within[g] = total.T @ total
-        if units.sum() > len(np.unique(responses.cluster)):
-            spanning = list(zip(codes, totals, strict=True))
-    np.einsum("gll->gl", within)[:] += information.prior * _weighting(information)[:, None]
-    return Meat(within, spanning)
+    """From the spread of the sampling units' weighted gradients about their group's mean. The priors count too."""
+    fit, local, cluster = information.fit, information.local, information.responses.cluster
+    means = information.local_gradient / fit.sample.group_weights[:, None]
+    counts = sampling_units(information)
+    inflation = np.sqrt(counts / np.maximum(counts - 1, 1))
+    units: list[Units] = []
+    for group, blocks in enumerate(gradients_by_group(fit, local)):
+        if cluster is None:
+            gradients = _root_over_people(blocks, means[group])
+            codes = sum(len(earlier.codes) for earlier in units) + np.arange(gradients.shape[1])
+        else:
+            codes = np.unique(cluster[information.responses.group == group])
+            gradients = _cluster_totals(blocks, means[group], cluster, codes)
+        of_items, of_abilities = np.split(gradients * inflation[group], [len(local.item)])
+        efficient = of_items - information.carried[group, local.active] @ of_abilities
+        units.append(Units(codes, efficient.astype(REAL), information.ability_covariance[group] @ of_abilities))
+
+    weighting = _weighting(information)
+    of_items = information.prior[..., None] * np.eye(information.prior.shape[2])
+    priors = ItemMatrix(of_items, information.carried * fit.abilities.precision, information.carried)
+    of_abilities = information.ability_covariance**2 @ fit.abilities.precision
+    return Meat(priors.scaled(weighting[:, None, None, None]), of_abilities * weighting[:, None], units)
+
+
+def _root_over_people(blocks: Iterator[BlockGradients], mean: Array) -> Array:
+    """(local, at most as many) columns whose squares add up to those of the people's centred, weighted gradients."""
+    squares, total, weight = np.zeros((len(mean), len(mean))), np.zeros(len(mean)), 0.0
+    for block in blocks:
+        weights = block.block.weights
+        weighted = (block.of_people() * weights).astype(float)
+        block.add_to(squares, weighted @ weighted.T)
+        total[block.informed] += weighted @ weights
+        weight += np.square(weights, dtype=float).sum()
+    cross = np.outer(total - weight * mean / 2, mean)
+    factor, order, rank, _ = dpstrf(squares - cross - cross.T, lower=True)
+    return np.tril(factor)[np.argsort(order), :rank]
+
+
+def _cluster_totals(blocks: Iterator[BlockGradients], mean: Array, cluster: Array, codes: Array) -> Array:
+    """(local, clusters) the sums of the people's centred, weighted gradients."""
+    totals, weights = np.zeros((len(mean), len(codes))), np.zeros(len(codes))
+    for block in blocks:
+        unit = np.searchsorted(codes, cluster[block.block.people])
+        order = np.argsort(unit, kind="stable")
+        present, starts = np.unique(unit[order], return_index=True)
+        weighted = (block.of_people() * block.block.weights)[:, order]
+        totals[np.ix_(block.informed, present)] += np.add.reduceat(weighted, starts, axis=1, dtype=float)
+        weights += np.bincount(unit, block.block.weights, len(codes))
+    return totals - np.outer(mean, weights)
 
 
 def _model_meat(information: Information) -> Meat:
     """What the model expects under unequal weights alone (Kish, 1965)."""
-    return Meat(information.matrix * _weighting(information)[:, None, None])
+    weighting = _weighting(information)
+    of_abilities = np.einsum("gpp->gp", information.ability_covariance) * weighting[:, None]
+    return Meat(information.matrix.scaled(weighting[:, None, None, None]), of_abilities, [])
 
 
 def _weighting(information: Information) -> Array:
@@ -81,43 +117,87 @@ class SurveyVariance:
         self._meats = design_meat(information), _model_meat(information)
 
     def of(self, projection: Projection, influence: Influence) -> Array:
-        """(groups, statistics)"""
+        """(groups, items, statistics)"""
         return np.maximum(*(Sandwich(projection, meat).variance(influence) for meat in self._meats))
+
+    def of_abilities(self, projection: Projection) -> Array:
+        """(groups, parameters) where nothing is private."""
+        return np.maximum(*(Sandwich(projection, meat).of_abilities() for meat in self._meats))
 
 
 class Sandwich:
     """Variances of statistics under one projection."""
 
     def __init__(self, projection: Projection, meat: Meat) -> None:
-        self.meat = meat
-        efficient = projection.efficient
-        if meat.spanning is None:
-            self._with_shared = meat.within @ efficient
-        else:
-            pooled = np.zeros((max(codes.max() for codes, _ in meat.spanning) + 1, efficient.shape[2]))
-            for g, (codes, totals) in enumerate(meat.spanning):
-                pooled[codes] += totals @ efficient[g]
-            self._with_shared = np.stack([totals.T @ pooled[codes] for codes, totals in meat.spanning])
-        self._of_shared = np.tensordot(efficient, self._with_shared, axes=([0, 1], [0, 1]))
+        self._meat, self._information = meat, projection.information
+        self._bread, shared = projection.shared_covariance, projection.shared
+        self._with_shared = meat.matrix @ projection.efficient
+        to_shared = projection.efficient.transposed
+        spread = SharedMatrix.total(shared, to_shared @ self._with_shared).values
+        pooled = np.zeros((max((units.codes.max(initial=-1) for units in meat.units), default=-1) + 1, shared.sum()))
+        for group, units in enumerate(meat.units):
+            pooled[units.codes] += to_shared.of_group(group).times(self._by_slot(units))[0, shared].T
+        spread += pooled.T @ pooled
+        self._steps = (pooled @ self._bread.values).astype(REAL)
+        """(units, shared) what each adds to the shared estimates."""
+        self._of_shared = SharedMatrix(shared, self._bread.values @ spread @ self._bread.values)
 
     def variance(self, influence: Influence) -> Array:
-        """(groups, statistics)"""
+        """(groups, items, statistics)"""
         own, shared = influence
-        variance = (own * (self.meat.within @ own + 2 * self._with_shared @ shared)).sum(axis=1)
-        return variance + (shared * (self._of_shared @ shared)).sum(axis=1)
+        covariance = (own @ self._meat.matrix @ own.transposed).by_item() + self._of_shared.between(shared, shared)
+        covariance += 2 * self._bread.between(own @ self._with_shared, shared)
+        variance = np.einsum("ginn->gin", covariance).copy()
+        for group, units in enumerate(self._meat.units):
+            direct = own.of_group(group).times(self._by_slot(units))
+            steps = np.zeros((1, *self._bread.slots.shape, len(units.codes)))
+            steps[0, self._bread.slots] = self._steps[units.codes].T
+            variance[group] += np.vecdot(direct, direct + 2 * shared.of_group(group).times(steps))[0]
+        return variance
 
-    def covariance(self, influence: Influence) -> Array:
-        """Of all groups' statistics with each other, group by group."""
-        own, shared = influence
-        n_groups, _, each = own.shape
-        loads = np.concatenate(list(shared), axis=1)
-        mixed = np.concatenate(list(own.swapaxes(1, 2) @ self._with_shared)) @ loads
-        result = mixed + mixed.T + loads.T @ self._of_shared @ loads
-        blocks = result.reshape(n_groups, each, n_groups, each)
-        if self.meat.spanning is not None:
-            by_cluster = np.zeros((max(codes.max() for codes, _ in self.meat.spanning) + 1, n_groups, each))
-            for g, (codes, totals) in enumerate(self.meat.spanning):
-                by_cluster[codes, g] = totals @ own[g]
-            blocks += np.tensordot(by_cluster, by_cluster, axes=(0, 0)) * (1 - np.eye(n_groups))[:, None, :, None]
-        np.einsum("gagb->gab", blocks)[:] += own.swapaxes(1, 2) @ self.meat.within @ own
+    def of_abilities(self) -> Array:
+        loads = -self._information.carried[:, self._bread.slots].mT
+        variance = self._meat.of_abilities + np.vecdot(loads @ self._of_shared.values, loads)
+        for group, units in enumerate(self._meat.units):
+            direct = units.ability_steps
+            variance[group] += np.vecdot(direct, direct + 2 * loads[group] @ self._steps[units.codes].T)
+        return variance
+
+    def covariance(self, influence: Influence, sets: Array) -> Array:
+        """(sets, groups, m, groups, m) of the m statistics on each of these (sets, items) items, in all groups."""
+        n_groups, items, shared = len(influence.own.blocks), sets.ravel(), self._bread.slots.ravel()
+
+        def by_set(rows: Array) -> Array:
+            """(sets, groups, m, columns)"""
+            return rows.reshape(n_groups, len(sets), rows.shape[1] // len(sets), rows.shape[2]).swapaxes(0, 1)
+
+        def all_groups(rows: Array) -> Array:
+            return by_set(rows).reshape(len(sets), n_groups * rows.shape[1] // len(sets), rows.shape[2])
+
+        own, loads = influence.own.rows(items), influence.shared.rows(items)[..., shared]
+        with_steps = (influence.own @ self._with_shared).rows(items)[..., shared] @ self._bread.values
+        within = by_set((influence.own @ self._meat.matrix).rows(items)) @ by_set(own).mT
+        direct = [own[group] @ flat(self._by_slot(units))[0] for group, units in enumerate(self._meat.units)]
+        for group, units in enumerate(self._meat.units):
+            with_steps[group] += direct[group] @ self._steps[units.codes]
+        mixed = all_groups(with_steps + loads @ self._of_shared.values / 2) @ all_groups(loads).mT
+        result = (mixed + mixed.mT).reshape(len(sets), n_groups, -1, n_groups, within.shape[3])
+        np.einsum("sgagb->sgab", result)[:] += within
+        self._add_units(result, [values.reshape(len(sets), within.shape[3], -1) for values in direct])
         return result
+
+    def _add_units(self, covariance: Array, direct: list[Array]) -> None:
+        """Add the products of the units' (sets, m, units) `direct` parts, across groups too where a cluster spans."""
+        codes = [units.codes for units in self._meat.units]
+        for group, values in enumerate(direct):
+            covariance[:, group, :, group] += values @ values.mT
+        if sum(map(len, codes)) == len(np.unique(np.concatenate(codes))):
+            return
+        for one, other in zip(*np.triu_indices(len(codes), 1), strict=True):
+            _, in_one, in_other = np.intersect1d(codes[one], codes[other], assume_unique=True, return_indices=True)
+            product = direct[one][..., in_one] @ direct[other][..., in_other].mT
+            covariance[:, one, :, other] += product
+            covariance[:, other, :, one] += product.mT
+
+    def _by_slot(self, units: Units) -> Array:
+        return self._information.local.by_slot(units.gradients[None].astype(float))

@@ -10,7 +10,8 @@ import numpy as np
 from itemdif.data import Array, ItemBank
 from itemdif.irt.fit import Fit
 from itemdif.irt.information import Information
-from itemdif.irt.projection import Influence, Projection
+from itemdif.irt.item_matrix import ItemMatrix, inner
+from itemdif.irt.projection import Projection
 from itemdif.irt.sandwich import SurveyVariance
 
 _STEP = 1e-6
@@ -32,29 +33,31 @@ class StandardErrors:
     def __init__(self, fit: Fit) -> None:
         self._fit = fit
         self._information = information = Information(fit, "observed")
-        every_item = np.ones(information.responses.n_items, bool)
-        self._projection = Projection(information.matrix, information.estimated(every_item), information.distributions)
+        self._projection = Projection(information, information.estimated())
         self._survey = SurveyVariance(information) if information.responses.is_survey else None
 
     def of_items(self) -> dict[str, Array]:
         """(items,) for each entry of `item_estimates`."""
-        errors = {}
-        for name, gradient in self._gradients().items():
-            functions = self._information.directions(gradient)[None]
-            # The items are shared, so every group gives the same answer.
-            errors[name] = self._errors(*self._projection.estimates(functions))[0]
-        return errors
-
-    def of_groups(self) -> tuple[Array, Array]:
-        """(groups,) of the means, and of the SDs."""
-        of_mean, of_log_sd = self._errors(*self._projection.private_estimates(2)).T
-        of_mean[0] = of_log_sd[0] = np.nan  # The reference sets the scale.
-        return of_mean, self._fit.sd * of_log_sd
-
-    def _errors(self, influence: Influence, variance: Array) -> Array:
+        gradients = self._gradients()
+        functions = np.stack(list(gradients.values()), axis=1)
+        in_each_group = np.broadcast_to(functions, (len(self._fit.mean), *functions.shape))
+        influence, covariance = self._projection.estimates(ItemMatrix.of_blocks(in_each_group))
+        variance = np.einsum("ginn->gin", covariance)
         if self._survey is not None:
             variance = self._survey.of(self._projection, influence)
-        return np.sqrt(np.where(variance > 0, variance, np.nan))
+        # The items are shared, so every group gives the same answer.
+        return dict(zip(gradients, _roots(variance[0]).T, strict=True))
+
+    def of_groups(self) -> tuple[Array, Array]:
+        """(groups,) of the means, and of the SDs. The reference sets the scale, and has none."""
+        if self._survey is not None:
+            variance = self._survey.of_abilities(self._projection)
+        else:
+            carried = self._information.carried
+            through_items = inner(carried, self._projection.shared_covariance.times(carried))
+            variance = np.einsum("gpp->gp", self._information.ability_covariance + through_items)
+        of_mean, of_log_sd = _roots(variance).T
+        return of_mean, self._fit.sd * of_log_sd
 
     def _gradients(self) -> dict[str, Array]:
         """(items, slots) of each reported parameter. An item's depend on its own row alone, so all move at once."""
@@ -65,3 +68,7 @@ class StandardErrors:
             below = item_estimates(replace(fit, values=fit.values - step).bank())
             by_slot.append({name: (above[name] - below[name]) / (2 * _STEP) for name in above})
         return {name: np.nan_to_num(np.column_stack([slot[name] for slot in by_slot])) for name in by_slot[0]}
+
+
+def _roots(variance: Array) -> Array:
+    return np.sqrt(np.where(variance > 0, variance, np.nan))

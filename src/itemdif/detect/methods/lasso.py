@@ -80,11 +80,9 @@ def lasso(analysis: Analysis) -> DetectorResult:
 def _expansion(fitted: Fit) -> tuple[Array, Array]:
     """u and V of the log-likelihood u·δ − δ'Vδ / 2 in the focal groups' shifts δ, with all else at its best."""
     information = Information(fitted, "fisher")
-    every_item = np.ones(information.responses.n_items, bool)
-    projection = Projection(information.matrix, information.estimated(every_item), information.distributions)
-    harder = information.directions(fitted.layout.harder)
-    (own, shared), _ = projection.scores(harder, information.matrix @ harder)
-    through_shared = np.hstack(list(shared[1:]))
-    matrix = block_diag(*(own.mT @ information.matrix @ own)[1:]) - through_shared.T @ projection.schur @ through_shared
-    gradient = (information.gradient[:, None] @ own)[1:].ravel()
+    projection = Projection(information, information.estimated())
+    within, loads = projection.score_terms(fitted.layout.harder)
+    through_shared = np.vstack(list(loads[1:]))
+    matrix = block_diag(*within[1:]) - through_shared @ projection.shared_covariance.values @ through_shared.T
+    gradient = np.vecdot(information.gradient, fitted.layout.harder)[1:].ravel()
     return gradient + matrix @ fitted.shifts[1:].ravel(), matrix

@@ -62,5 +62,5 @@ def _degrees_of_freedom(shared: Fit, reshaped: Array) -> Array:
     """(items,) 0 for an item that one group alone was given, or that everyone answered alike."""
     responses = shared.sample.responses
     each_group = np.where(reshaped & ~shared.layout.common_slope, responses.max_scores + 1, 1)
-    varies = (shared.sample.score_counts() > 1).sum(axis=1) > 1
+    varies = (shared.sample.score_counts > 1).sum(axis=1) > 1
     return np.where(varies, each_group * ((responses.answered > 0).sum(axis=0) - 1), 0)

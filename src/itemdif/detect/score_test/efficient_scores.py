@@ -8,14 +8,19 @@ from scipy.special import ndtri, stdtr
 
 from itemdif.data import Array
 from itemdif.detect.score_test.exact_tails import likelihood_ratio_factor, with_exact_tails
-from itemdif.detect.score_test.shapes import fitted_shapes, uncorrelated
+from itemdif.detect.score_test.shapes import fitted_shapes
 from itemdif.irt.fit import Fit
 from itemdif.irt.information import Form, Information
+from itemdif.irt.item_matrix import ItemMatrix
+from itemdif.irt.items import SLOPE
 from itemdif.irt.projection import Influence, Projection
 from itemdif.irt.sandwich import SurveyVariance, sampling_units
+from itemdif.stats.gram_schmidt import uncorrelated
 
 _LEAST_INFORMATION = 1e-4
 """A pair has no test if the other parameters leave it less than this share of its information."""
+_FIXED_SCALE = 1e3
+"""A prior this many times as precise as the data holds a direction still."""
 
 
 class Shifts(NamedTuple):
@@ -41,18 +46,17 @@ class ScoreTests:
     """
 
     def __init__(self, fit: Fit, form: Form = "fisher") -> None:
-        self.fit, self.information = fit, Information(fit, form)
         responses = fit.sample.responses
+        self.fit, self.information = fit, Information(fit, form, with_squares=not responses.is_survey)
         self.given = responses.answered > 0
         self.shapes = fitted_shapes(fit)
-        self._shared = self.information.estimated(np.ones(responses.n_items, bool))
-        self._prior = self.information.move_slope_priors(self._shared) + self.information.fixed_scale(self._shared)
-        self._harder = self.information.directions(fit.layout.harder)
-        self._curved = self.information.matrix @ self._harder
-        self._own_information = (self._harder * self._curved).sum(axis=1)
-        self._shape_columns = self._columns_of_shapes()
+        self._shared = self.information.estimated()
+        self._prior = np.diag(self._slope_priors()) + self._fixed_scale()
+        self._harder = fit.layout.harder[:, None]
+        self._own_information = (self._harder @ self.information.own @ self._harder.mT)[..., 0, 0]
         # The quadratic's gradient where no pair is shifted: from there, any pair can be freed or not.
-        self._gradient = self.information.gradient + (self._curved @ self.shapes.shift[..., None])[..., 0]
+        unshifted = self.information.matrix.times(self._harder.mT * self.shapes.shift[..., None, None])
+        self._gradient = self.information.gradient + unshifted[..., 0]
         self._last: _Solution | None = None
         self._design_effect: Array | None = None
 
@@ -77,27 +81,27 @@ class ScoreTests:
     def covariance(self, freed: Array, item: int, one: int, other: int) -> float:
         """Of the shifts of two freed groups on one item. They share the error of the item's shared curve."""
         solution = self._solve(freed)
-        loads = solution.influence.shared[[one, other], :, item]
+        projection, shared = solution.projection, solution.influence.shared
+        loads = [shared.of_group(group).rows([item])[0, 0, self._shared.ravel()] for group in (one, other)]
         inflation = self.wald_se(freed)[[one, other], item] / np.sqrt(solution.variance[[one, other], item])
-        return float(loads[0] @ solution.projection.schur @ loads[1] * inflation.prod())
+        return float(loads[0] @ projection.shared_covariance.values @ loads[1] * inflation.prod())
 
     def shift_scores(self) -> tuple[Projection, Influence, Array]:
         """Where no shift is free: the projection, and the influence and (groups, items) value of each shift's score."""
         projection = self._projection(np.zeros(self.given.shape, bool))
-        influence, _ = projection.scores(self._harder, self._curved)
-        return projection, influence, projection.values(influence, self._gradient)
+        influence, _ = projection.scores(self._harder)
+        return projection, influence, projection.values(influence, self._gradient)[..., 0]
 
     def shape_variances(self, freed: Array) -> Array:
         """(groups, items, ways less the shift) of the estimates in `shapes.sizes`."""
-        projection, reshaped = self._solve(freed).projection, self.fit.parameters.reshaped
-        result = np.zeros(self.shapes.sizes.shape)
-        n_ways = self.shapes.sizes.shape[2]
-        influence, variance = projection.private_estimates(self._shape_columns.shape[2])
-        if self.information.responses.is_survey and reshaped.any():
+        if not self.fit.parameters.reshaped.any():
+            return np.zeros(self.shapes.sizes.shape)
+        projection = self._solve(freed).projection
+        influence, covariance = projection.departures(self._coordinates(freed)[:, :, 1:])
+        variance = np.einsum("giww->giw", covariance)
+        if self.information.responses.is_survey:
             variance = self._survey.of(projection, influence)
-        group, item, place = _listed(reshaped)
-        result[group, item] = variance.reshape(len(result), -1, n_ways)[group, place]
-        return np.where(self.shapes.sizes != 0, np.abs(result), 0)
+        return np.where(self.shapes.sizes != 0, np.abs(variance), 0)
 
     @cached_property
     def df(self) -> Array:
@@ -117,56 +121,60 @@ class ScoreTests:
         se = np.sqrt(variance)
         if self.information.responses.is_survey:
             if self._design_effect is None:
-                self._design_effect = np.sqrt(self._survey.of(projection, influence)) / se
+                self._design_effect = np.sqrt(self._survey.of(projection, influence)[..., 0]) / se
             se = se * self._design_effect
         se = se * self._likelihood_ratio_factor
-        estimate = np.where(np.isfinite(se), projection.values(influence, self._gradient), np.nan)
+        estimate = np.where(np.isfinite(se), projection.values(influence, self._gradient)[..., 0], np.nan)
         shifts = Shifts(self._mirrored(estimate), np.abs(self._mirrored(se)))
         self._last = _Solution(freed.copy(), projection, influence, variance, shifts)
         return self._last
 
     def _projection(self, freed: Array) -> Projection:
-        """A group's private parameters are its own shapes, then its freed shifts, then its distribution."""
-        group, item, place = _listed(freed)
-        columns = np.zeros((len(freed), self.information.size, freed.sum(axis=1).max()))
-        columns[group, :, place] = self._harder[:, item].T
-        private = np.concatenate([self._shape_columns, columns, self.information.distributions], axis=2)
-        return Projection(self.information.matrix, self._shared, private, self._prior)
+        return Projection(self.information, self._shared, self._private(freed), self._prior)
+
+    def _private(self, freed: Array) -> Array:
+        """(groups, items, slots, ways) a pair's shift if it is freed, and then the ways of its own shape, if any."""
+        shifts, reshaped = self._harder.mT * freed[..., None, None], self.fit.parameters.reshaped
+        if not reshaped.any():
+            return shifts
+        shapes = np.zeros((*reshaped.shape, *self.shapes.directions.shape[1:]))
+        shapes[reshaped] = self.shapes.directions
+        return np.concatenate([shifts, shapes], axis=3)
+
+    def _coordinates(self, freed: Array) -> Array:
+        """(groups, items, ways, slots) what reads each private parameter off a pair's departure."""
+        private, reshaped = self._private(freed), self.fit.parameters.reshaped
+        coordinates = private.mT / self.fit.layout.max_scores[:, None, None]
+        if reshaped.any():
+            coordinates[reshaped] = np.linalg.pinv(private[reshaped])
+        return coordinates
 
     def _estimates(self, projection: Projection, freed: Array) -> tuple[Influence, Array]:
         """The influence and the variance of each pair's shift."""
         # A pair that is not free has an efficient score, and one scoring step makes that an estimate.
-        influence, precision = projection.scores(self._harder, self._curved)
+        influence, covariance = projection.scores(self._harder)
+        precision = covariance[..., 0, 0]
         compared = self.given & (self.given.sum(axis=0) > 1)
         scored = compared & ~freed & (precision > _LEAST_INFORMATION * self._own_information)
         variance = 1 / np.where(scored, precision, np.inf)
-        for part in influence:
-            part *= variance[:, None]
-
-        group, item, place = _listed(freed)
-        place = place + self._shape_columns.shape[2]
-        of_freed, their_variance = projection.private_estimates(place.max(initial=0) + 1)
-        variance[group, item] = their_variance[group, place]
-        for part, estimates in zip(influence, of_freed, strict=True):
-            part[group, :, item] = estimates[group, :, place]
+        influence = influence.after(variance[..., None, None])
+        if freed.any():
+            of_freed, covariance = projection.departures(self._coordinates(freed)[:, :, :1])
+            variance[freed] = covariance[freed, 0, 0]
+            influence = Influence(*map(_with_rows_of, influence, of_freed))
         return influence, np.where(variance > 0, variance, np.nan)
 
     def _shape_z(self, solution: _Solution) -> Array:
         """(groups, items, ways) z for each way of departing, given the ways before it."""
-        projection, ways = solution.projection, self.fit.layout.departures
-        n_items, _, n_ways = ways.shape
-        directions = self.information.directions(ways.transpose(2, 0, 1)).transpose(1, 2, 0)
-        influence, covariance = projection.joint_scores(directions)
+        projection, ways = solution.projection, self.fit.layout.departures.mT
+        influence, covariance = projection.scores(ways)
         weights, variance = uncorrelated(covariance, _LEAST_INFORMATION * self._own_information)
-        scores = projection.values(influence, self._gradient).reshape(-1, n_items, n_ways)
+        scores = projection.values(influence, self._gradient)
         known = (variance > 0) & np.isfinite(solution.shifts.estimate)[..., None]
-        if not self.information.responses.is_survey:
-            variance *= self._surprise(weights @ ways.mT)
+        if self.information.responses.is_survey:
+            variance[..., 1:] = self._survey.of(projection, influence.after(weights[:, :, 1:]))
         else:
-            for way in range(1, n_ways):
-                parts = (part.reshape(*part.shape[:2], n_items, n_ways) for part in influence)
-                combined = Influence(*(np.vecdot(part, weights[:, None, :, way]) for part in parts))
-                variance[..., way] = self._survey.of(projection, combined)
+            variance *= self._surprise(weights @ ways)
         return np.vecdot(weights, scores[:, :, None]) / np.sqrt(np.where(known & (variance > 0), variance, np.nan))
 
     def _surprise(self, directions: Array) -> Array:
@@ -175,22 +183,28 @@ class ScoreTests:
         A few unlikely answers make a curve look flat, and at the same time lower Louis's information about its shape.
         They raise the squares of people's gradients, so where those are larger, the mean of the two counts.
         """
-        information = self.information
-        by_louis, by_squares = (
-            np.vecdot(directions @ information.by_item(matrices), directions)
-            for matrices in (information.matrix, information.cross_product())
-        )
+        by_louis = np.vecdot(directions @ self.information.own, directions)
+        by_squares = np.vecdot(directions @ self.information.squares, directions)
         return (1 + np.maximum(by_squares / np.where(by_louis > 0, by_louis, np.inf), 1)) / 2
 
-    def _columns_of_shapes(self) -> Array:
-        """(groups, local, parameters) the directions in which each group's reshaped items are its own."""
-        information, reshaped = self.information, self.fit.parameters.reshaped
-        n_ways = self.shapes.sizes.shape[2]
-        columns = np.zeros((len(reshaped), information.size, reshaped.sum(axis=1).max(), n_ways))
-        for directions, group, item, place in zip(self.shapes.directions, *_listed(reshaped), strict=True):
-            local = np.flatnonzero(information.item == item)
-            columns[group, local, place] = directions[information.slot[local]]
-        return columns.reshape(len(reshaped), information.size, -1)
+    def _slope_priors(self) -> Array:
+        """Take the priors of shared slopes out of the groups' matrices, and give their precision on the shared slots.
+
+        Left in, they would pass for information about how a group's own slope differs.
+        """
+        shared_slopes = np.zeros(self.information.prior.shape, bool)
+        shared_slopes[..., SLOPE] = ~self.fit.parameters.reshaped
+        return self.information.take_out_prior(shared_slopes)[self._shared]
+
+    def _fixed_scale(self) -> Array:
+        """The precision of a prior on the shared slots that holds the origin and the unit of ability still.
+
+        Flexible groups need it, as none of them is standard. Held by the items, the scale favours no group, and does
+        not rest on one group's information however many there are.
+        """
+        moves = self.fit.layout.rescalings(self.fit.shared_values)[:, self._shared].T
+        weighted = np.einsum("giss->is", self.information.own)[self._shared, None] * moves
+        return _FIXED_SCALE * weighted @ np.linalg.pinv(moves.T @ weighted, hermitian=True) @ weighted.T
 
     def _mirrored(self, values: Array) -> Array:
         """Where two groups alone were given an item, they have one test between them, seen from either side."""
@@ -215,7 +229,7 @@ class ScoreTests:
         return -np.sign(t) * ndtri(np.maximum(stdtr(self.df[:, None, None], -np.abs(t)), 1e-300))
 
 
-def _listed(pairs: Array) -> tuple[Array, Array, Array]:
-    """The group and the item of each pair in a mask, and its place among its group's."""
-    group, item = np.nonzero(pairs)
-    return group, item, np.cumsum(pairs, axis=1)[group, item] - 1
+def _with_rows_of(one: ItemMatrix, other: ItemMatrix) -> ItemMatrix:
+    """The sum of two matrices that have the same `right`, as the influences under one projection do."""
+    assert one.right is other.right
+    return ItemMatrix(one.blocks + other.blocks, one.left + other.left, one.right)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from itemdif.data import Array
-from itemdif.detect.score_test.shapes import uncorrelated
 from itemdif.irt.fit import Fit
 from itemdif.irt.items import variance_over_scores
+from itemdif.stats.gram_schmidt import uncorrelated
 from itemdif.stats.saddlepoint import normal_equivalent
 
 _WORTH_CORRECTING = 1.0

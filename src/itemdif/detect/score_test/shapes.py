@@ -7,6 +7,7 @@ import numpy as np
 from itemdif.data import Array
 from itemdif.irt.fit import Fit
 from itemdif.irt.items import SLOPE
+from itemdif.stats.gram_schmidt import standardizing
 
 _SMALL_SHIFT = 1e-4
 
@@ -29,8 +30,7 @@ def fitted_shapes(fit: Fit) -> Shapes:
     # How each way of departing moves each threshold's log odds at each node.
     moves = ways[:, SLOPE, :, None, None] * fit.nodes + ways[:, layout.intercepts].swapaxes(1, 2)[..., None]
     weighted = moves * _overlap(fit, group, item)[:, None]
-    combinations, mean_squares = uncorrelated(np.einsum("rwsn,rvsn->rwv", weighted, moves), 1e-9)
-    combinations /= np.sqrt(np.where(mean_squares > 0, mean_squares, np.inf))[..., None]
+    combinations = standardizing(np.einsum("rwsn,rvsn->rwv", weighted, moves), 1e-9)
 
     slope, intercepts, _ = layout.named(fit.by_group[group, item] - fit.shared_values[item])
     gap = slope[:, None, None] * fit.nodes + intercepts[..., None]
@@ -60,23 +60,6 @@ def attenuation(fit: Fit, shift: Array) -> Array:
     whole = np.vecdot(weights, np.abs(at_threshold))
     result[group, item] = np.vecdot(weights, np.abs(in_answers)) / np.maximum(whole, 1e-300)
     return result
-
-
-def uncorrelated(covariance: Array, least: Array | float) -> tuple[Array, Array]:
-    """Gram-Schmidt. Row k of the (..., K, K) weights is variable k less its regression on those before it.
-
-    Also gives the (..., K) variances that are left. One under `least` counts as 0, and nothing is regressed on it.
-    """
-    n_variables = covariance.shape[-1]
-    weights = np.broadcast_to(np.eye(n_variables), covariance.shape).copy()
-    variance = np.zeros(covariance.shape[:-1])
-    for k in range(n_variables):
-        with_each = np.vecdot(covariance, weights[..., k, None, :])
-        left = np.vecdot(weights[..., k, :], with_each)
-        variance[..., k] = np.where(left > least, left, 0)
-        coefficients = with_each[..., k + 1 :] / np.where(left > least, left, np.inf)[..., None]
-        weights[..., k + 1 :, :] -= coefficients[..., None] * weights[..., k, None, :]
-    return weights, variance
 
 
 def _overlap(fit: Fit, group: Array, item: Array) -> Array:

@@ -133,18 +133,19 @@ def _quadratic(fit: Fit, positions: Array, form: Form = "fisher") -> _Quadratic:
     projection, influence, scores = tests.shift_scores()
     contrast = positions - np.average(positions, weights=information.responses.group_sizes)
 
-    curved = information.matrix @ information.directions(fit.layout.harder)
-    within_bins = np.tensordot(contrast**2, influence.own.mT @ curved, axes=1)
-    through_items = np.tensordot(contrast, influence.shared, axes=1)
-    matrix = within_bins - through_items.T @ projection.schur @ through_items
+    within, loads = projection.score_terms(fit.layout.harder)
+    through_items = np.tensordot(contrast, loads, axes=1)
+    matrix = np.tensordot(contrast**2, within, axes=1)
+    matrix -= through_items @ projection.shared_covariance.values @ through_items.T
     if form == "fisher" and (np.diag(matrix) < 0).any():
         # Gross misfit can leave Louis's information indefinite, which a cross product never is.
         return _quadratic(fit, positions, "cross_product")
 
     design = None
     if information.responses.is_survey:
-        of_pairs = Sandwich(projection, design_meat(information)).covariance(influence)
-        design = np.einsum("g,gihj,h->ij", contrast, of_pairs.reshape(*scores.shape, *scores.shape), contrast)
+        all_items = np.arange(information.responses.n_items)
+        of_pairs = Sandwich(projection, design_meat(information)).covariance(influence, all_items[None])[0]
+        design = np.einsum("g,gihj,h->ij", contrast, of_pairs, contrast)
     return _Quadratic(contrast @ scores, matrix, design)
 
 

@@ -1,0 +1,58 @@
+"""A long test's information keeps only a few directions. The results are those of the whole matrices."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import itemdif
+from itemdif.detect.analysis import Analysis
+from itemdif.detect.score_test.efficient_scores import ScoreTests
+from itemdif.detect.wald_tests import wald1
+from itemdif.irt import information
+from itemdif.irt.standard_errors import StandardErrors
+
+TESTS = {
+    "2PL": {"n_items": 70},
+    "3PL": {"n_items": 50, "model": "3PL", "c": 0.2},
+    "graded": {"n_items": 30, "model": "graded"},
+    "booklets": {"n_items": 80, "booklets": 8, "sizes": 1200},
+    "survey": {"n_items": 70},
+}
+
+
+def results(analysis, purified):
+    errors, anchors = StandardErrors(analysis.shared_fit()), np.arange(analysis.responses.n_items) % 4 == 0
+    return {
+        "errors": np.concatenate([*errors.of_items().values(), *errors.of_groups()]),
+        "shift_errors": ScoreTests(purified.fit).shifts(purified.freed).se,
+        "wald_z": np.sqrt(wald1(analysis.shared_fit(), anchors, "observed").contrasts.chi2),
+        "z": ScoreTests(purified.fit).z_values(purified.freed),
+    }
+
+
+@pytest.mark.parametrize("test", TESTS)
+def test_results_are_close_to_those_of_the_whole_matrices(test, monkeypatch):
+    responses, _ = itemdif.simulate("standard", seed=11, means=[0, -0.5], dif_share=0.2, dif_size=0.6, **TESTS[test])
+    if test == "survey":
+        people = np.arange(len(responses.group))
+        responses = replace(responses, weights=1.0 + people % 3, cluster=people // 10)
+    analysis = Analysis(responses)
+    purified = analysis.purified()
+    found = results(analysis, purified)
+    monkeypatch.setattr(information, "IN_FULL_UP_TO", 1000)
+    whole = results(analysis, purified)
+
+    assert not np.array_equal(found["z"], whole["z"], equal_nan=True)
+    assert_allclose(found["errors"], whole["errors"], rtol=0.02)
+    assert_allclose(found["shift_errors"], whole["shift_errors"], rtol=0.02)
+    assert_allclose(found["wald_z"], whole["wald_z"], rtol=0.03)
+    assert np.sqrt(np.nanmean((found["z"] - whole["z"]) ** 2)) < 0.05
+
+
+def test_the_order_of_the_items_does_not_matter():
+    responses, _ = itemdif.simulate("standard", seed=12, n_items=70, dif_share=0.2, dif_size=0.6)
+    backwards = replace(responses, scores=responses.scores[:, ::-1], items=responses.items[::-1])
+
+    assert_allclose(Analysis(backwards).purified().z[:, ::-1], Analysis(responses).purified().z, atol=1e-3)
