@@ -77,6 +77,17 @@ def step(command):
     fail("The installation failed. Mend what is reported above, and run this command again.")
 
 
+def run(words):
+    if words[0] == "test":
+        os.chdir(ROOT)
+    command = [PYTHON, "-m", *(["pytest", *words[1:]] if words[0] == "test" else ["itemdif.cli", *words])]
+    os.environ["PATH"] = os.pathsep.join([str(PYTHON.parent), os.environ.get("PATH", "")])
+    if os.name == "nt":
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The command gets Ctrl-C too, and answers it.
+        sys.exit(subprocess.call(command))
+    os.execv(PYTHON, command)
+
+
 def fail(message, status=1):
     print(f"Error: {message}", file=sys.stderr)
     sys.exit(status)
@@ -89,18 +100,11 @@ def main(words):
         sys.exit(__doc__)
     try:
         set_up()
+        run(words)
     except KeyboardInterrupt:
         sys.exit("Interrupted.")
     except OSError as error:
-        fail(f"{error.filename or VENV}: {error.strerror}.")
-    if words[0] == "test":
-        os.chdir(ROOT)
-    command = [PYTHON, "-m", *(["pytest", *words[1:]] if words[0] == "test" else ["itemdif.cli", *words])]
-    os.environ["PATH"] = os.pathsep.join([str(PYTHON.parent), os.environ.get("PATH", "")])
-    if os.name == "nt":
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The command gets Ctrl-C too, and answers it.
-        sys.exit(subprocess.call(command))
-    os.execv(PYTHON, command)
+        fail(f"{error.filename or VENV} cannot be used: {error.strerror}.")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from importlib import import_module
-from importlib.metadata import version
 
 from itemdif.errors import InputError
 from itemdif.files import NO_PERMISSION, storage_problem
@@ -41,6 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(words: list[str]) -> int:
+    from importlib.metadata import version  # Slow to import, and only from here on does Ctrl-C end in one line.
+
     parser = argparse.ArgumentParser(prog="itemdif", description="Differential item functioning.")
     parser.add_argument("--version", action="version", version=f"itemdif {version('itemdif')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
