@@ -41,7 +41,7 @@ def test_results_are_close_to_those_of_the_whole_matrices(test, monkeypatch):
     analysis = Analysis(responses)
     purified = analysis.purified()
     found = results(analysis, purified)
-    monkeypatch.setattr(information, "IN_FULL_UP_TO", 1000)
+    monkeypatch.setattr(information, "IN_FULL_UP_TO", dict.fromkeys(information.IN_FULL_UP_TO, 1000))
     whole = results(analysis, purified)
 
     assert not np.array_equal(found["z"], whole["z"], equal_nan=True)

@@ -21,6 +21,7 @@ from itemdif.detect.score_test.link import NO_LINK
 from itemdif.detect.score_test.purification import TOLERANCE, Purified, purified_tests
 from itemdif.detect.shifts import Shifts, linked_shifts
 from itemdif.detect.stopwatch import Stopwatch
+from itemdif.detect.wald_tests import separate_calibrations
 from itemdif.errors import FitError, InputError
 from itemdif.irt.fit import Fit, fit, fit_flexible
 from itemdif.irt.models import AUTO, BINARY_MODELS, ORDINAL_MODELS
@@ -32,6 +33,7 @@ from itemdif.plugins import names_a_file
 T = TypeVar("T")
 _BY_SCORE_TEST = (None, "auto", "iterative")
 """The strategies under which the analysis's own anchors are those of the purified score test."""
+_ROUGHLY = 1.0
 _OWN_FUNCTION, _GIVEN = "a function", "given"
 _ITERATIVE_NOTE = "Each method purifies its own anchors, by its own flags. For the score test: "
 
@@ -128,6 +130,10 @@ class Analysis:
             return self._choice().fit
         return self._once("shared", lambda: fit(self._sample(), FitSpec(self.models(), self._guessing_prior)))
 
+    def separate_fit(self) -> Fit:
+        """Each group has its own items, and keeps its distribution from the shared fit."""
+        return self._once("separate", lambda: separate_calibrations(self.shared_fit()))
+
     def flexible_fit(self) -> Fit:
         """All groups share all items, and their abilities may have any shape. No group is the reference."""
         return self._once("flexible", self._fit_flexible)
@@ -172,7 +178,8 @@ class Analysis:
     def _fit_flexible(self) -> Fit:
         sample = self._sample()
         spec = FitSpec(self.models(), standard_group=sample.largest_group)
-        start = self._choice().fit if AUTO in self._models else fit(sample, spec, tolerance=TOLERANCE)
+        # The normal fit only sets the grid and the bumps, so it can be rough.
+        start = self._choice().fit if AUTO in self._models else fit(sample, spec, tolerance=_ROUGHLY)
         return fit_flexible(sample, replace(spec, loose_slopes=True), start, TOLERANCE)
 
     def _choose_anchors(self) -> Anchors:
@@ -181,7 +188,7 @@ class Analysis:
         if self.anchor_rule == "none":
             return anchor_rules.no_anchors(self.responses.n_items)
         if self.anchor_rule == "wald2":
-            return anchor_rules.wald2_anchors(self.shared_fit(), self.anchor_alpha)
+            return anchor_rules.wald2_anchors(self.separate_fit(), self.anchor_alpha)
         if self._strategy:
             unanchored = self.with_anchors(anchor_rules.no_anchors(self.responses.n_items))
             return anchor_rules.users_anchors(self._strategy(unanchored), self.responses)

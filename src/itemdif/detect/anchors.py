@@ -123,9 +123,9 @@ def declared_anchors(mask: Array) -> Anchors:
     return Anchors(mask, ~mask, "The anchors were named in advance.")
 
 
-def wald2_anchors(shared: Fit, alpha: float) -> Anchors:
+def wald2_anchors(separate: Fit, alpha: float) -> Anchors:
     """The items that Wald-2 does not flag, or the second half of the test if it flags none."""
-    chi2, df = wald2(shared, "cross_product").omnibus
+    chi2, df = wald2(separate, "cross_product").omnibus
     flagged = chdtrc(df[0], chi2[0]) <= alpha
     if flagged.all():
         raise FitError("Wald-2 flags every item, so the groups cannot be linked")

@@ -71,7 +71,7 @@ def _ability_steps(flexible: Fit, unit: Array, multipliers: Array) -> Array:
     abilities = flexible.abilities
     information = np.tile(np.diag(abilities.precision), (len(abilities.mean), 1, 1))
     gradients = np.zeros((*information.shape[:2], DRAWS))
-    for block, posterior in flexible.expectation.posteriors(flexible.curves, flexible.log_density):
+    for block, posterior in flexible.posteriors():
         weighted = abilities.derivatives[block.group] @ posterior
         information[block.group] += weighted @ (weighted / block.weights).T
         gradients[block.group] += weighted @ multipliers[unit[block.people]]
@@ -82,11 +82,11 @@ def _multiplied_residuals(flexible: Fit, unit: Array, multipliers: Array, steps:
     """(groups, items, S, nodes, draws) the people with each score, less those that the pooled curve expects."""
     pooled, given = _pooled_curves(flexible).astype(REAL)[..., None], _given(flexible)
     sums = np.zeros((len(given), *pooled.shape[:-1], multipliers.shape[1]), REAL)
-    for block, posterior in flexible.expectation.posteriors(flexible.curves, flexible.log_density):
+    for block, posterior in flexible.posteriors():
         # By the information identity, a step acts as if each multiplier had fallen by the person's gradient times it.
         gradients = flexible.abilities.derivatives[block.group] @ posterior / block.weights
         refitted = multipliers[unit[block.people]] - (gradients.T @ steps[block.group]).astype(REAL)
-        terms = np.stack([block.design * node @ refitted for node in posterior], axis=1)
+        terms = _sums_over_people(block.design, posterior, refitted)
         own = sums[block.group]
         own[block.item, block.step] += terms[: len(block.item)]
         own[block.partial] -= pooled[block.partial] * terms[len(block.item) : -1, None]
@@ -96,6 +96,14 @@ def _multiplied_residuals(flexible: Fit, unit: Array, multipliers: Array, steps:
     for own, share in zip(sums, (given / given.sum(axis=0)).astype(REAL), strict=True):
         own -= share[..., None] * total
     return sums
+
+
+def _sums_over_people(design: Array, posterior: Array, multipliers: Array) -> Array:
+    """(terms, nodes, draws) of the three's product. The posterior weighs whichever of the other two is smaller."""
+    if len(design) < multipliers.shape[1]:
+        return np.stack([design * node @ multipliers for node in posterior], axis=1)
+    weighted = np.multiply(posterior.T[:, :, None], multipliers[:, None], order="C")
+    return (design @ weighted.reshape(len(weighted), -1)).reshape(len(design), *weighted.shape[1:])
 
 
 def _root_mean_squares(flexible: Fit, residuals: Array) -> Array:

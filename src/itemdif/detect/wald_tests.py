@@ -1,5 +1,6 @@
 """Wald tests of equal item parameters across groups (Langer, 2008; Woods, Cai and Wang, 2013)."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from itemdif.irt.projection import Influence, Projection, private_slots
 from itemdif.irt.sandwich import Sandwich, design_meat
 
 # For each group. Wald-2 has far more parameters among which to share the gain that is left.
-_WALD1_TOLERANCE, _WALD2_TOLERANCE = 2e-5, 5e-4
+_WALD1_TOLERANCE, _WALD2_TOLERANCE = 1e-4, 5e-4
 _FEWEST_WITH_A_SCORE = 4.5
 _ENTRIES_AT_ONCE = 4_000_000
 
@@ -32,21 +33,27 @@ class WaldTests(NamedTuple):
     """(2, focal groups, items) each against the reference."""
 
 
-def wald2(shared: Fit, form: Form) -> WaldTests:
-    """Every item is free in every group, and the groups keep the distributions of the `shared` fit."""
-    return separate_calibrations(shared, form)[1]
+def separate_calibrations(linked: Fit) -> Fit:
+    """Each group's own fit of all items, on the scale that its mean and SD in `linked` set."""
+    return _free_fit(linked, np.ones(linked.parameters.n_items, bool), fixed_groups=True)
 
 
-def separate_calibrations(linked: Fit, form: Form = "observed") -> tuple[Fit, WaldTests]:
-    """Each group's own fit of all items, on the scale that its mean and SD in `linked` set, and the tests."""
-    every_item = np.ones(linked.parameters.n_items, bool)
-    free = _free_fit(linked, every_item, fixed_groups=True)
-    return free, _tests(free, every_item, form)
+def wald2(separate: Fit, form: Form) -> WaldTests:
+    """Every item is tested, on the groups' `separate` calibrations."""
+    return _tests(separate, np.ones(separate.parameters.n_items, bool), form)
 
 
-def wald1(shared: Fit, anchors: Array, form: Form) -> WaldTests:
-    """The `anchors` link the groups, whose distributions are estimated along with the other items."""
-    return _tests(_free_fit(shared, ~anchors, fixed_groups=False), ~anchors, form)
+def wald1(start: Fit, anchors: Array, form: Form) -> WaldTests:
+    """The `anchors` link the groups, whose distributions are estimated along with the other items.
+
+    The `start` is a shared fit, or better the groups' separate calibrations.
+    """
+    if start.parameters.own.any():
+        weights = np.broadcast_to(start.sample.responses.answered[..., None], start.by_group.shape)
+        values = start.values.copy()
+        values[np.flatnonzero(anchors)] = np.average(start.by_group, axis=0, weights=weights + 1e-9)[anchors]
+        start = replace(start, values=values)
+    return _tests(_free_fit(start, ~anchors, fixed_groups=False), ~anchors, form)
 
 
 def crossed_wald1(shared: Fit, anchors: Array, form: Form) -> WaldTests:

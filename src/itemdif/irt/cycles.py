@@ -14,6 +14,7 @@ from itemdif.stats.fixed_point import Cycle
 
 # A group of a few people can look as if it had no spread at all, which no grid resolves.
 _SD_RANGE = (0.15, 8.0)
+_LOG_SD_RANGE = np.log(_SD_RANGE).tolist()
 _LEAST_VARIANCE_RATIO = 0.01
 
 
@@ -46,9 +47,8 @@ class _ItemCycle:
 
     def _item_step(self, values: Array, abilities: NormalAbilities | FlexibleAbilities) -> _ItemStep:
         parameters, layout = self.parameters, self.parameters.row_layout
-        curves = layout.curves(values, abilities.nodes)
+        curves, derivatives = layout.curves_and_derivatives(values, abilities.nodes)
         counts = self._expectation.counts(curves, abilities.log_density)
-        derivatives = layout.derivatives(values, abilities.nodes)
         gradient, information = gradient_and_information(curves, derivatives, counts.scored, counts.given)
         log_prior, prior_gradient, prior_curvature = parameters.prior(values)
         np.einsum("rss->rs", information)[:] += prior_curvature
@@ -111,7 +111,7 @@ class NormalCycle(_ItemCycle):
 
     def unpack(self, point: Array) -> tuple[Array, NormalAbilities]:
         mean, log_sd = point[self.n_values :].reshape(2, -1)
-        return self._values(point), NormalAbilities(self.nodes, mean, np.exp(np.clip(log_sd, *np.log(_SD_RANGE))))
+        return self._values(point), NormalAbilities(self.nodes, mean, np.exp(log_sd.clip(*_LOG_SD_RANGE)))
 
     def wanted_nodes(self, point: Array) -> Array:
         values, abilities = self.unpack(point)
@@ -146,7 +146,7 @@ class NormalCycle(_ItemCycle):
         second = second + per_person(found.prior_gradient[:, SLOPE] * slope - shifted * old.mean[standard])
         second = second / (1 + per_person(found.prior_curvature[:, SLOPE] * slope**2) / 2)
         sd = old.sd * np.sqrt(np.maximum(1 + second - first**2, _LEAST_VARIANCE_RATIO))
-        return old.mean + old.sd * first, np.clip(sd, *_SD_RANGE)
+        return old.mean + old.sd * first, sd.clip(*_SD_RANGE)
 
     def _rescale(self, values: Array, mean: Array, sd: Array, old: NormalAbilities) -> tuple[Array, Array, Array]:
         """Undo the moves that only change the scale, and let the items absorb them."""

@@ -1,6 +1,6 @@
 """Multi-group marginal ML and MAP estimation by EM (Bock and Aitkin, 1981), with Anderson acceleration."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from itemdif.irt.abilities import FlexibleAbilities, NormalAbilities
 from itemdif.irt.cycles import FlexibleCycle, NormalCycle
 from itemdif.irt.items import FIRST_INTERCEPT, GUESSING, SLOPE, Curves, ItemLayout
 from itemdif.irt.parameters import FitSpec, Parameters
-from itemdif.irt.sample import Counts, Expectation, Sample
+from itemdif.irt.sample import Block, Counts, Sample
 from itemdif.stats.fixed_point import Cycle, ascend
 
 TOLERANCE = 1e-5
@@ -86,15 +86,13 @@ class Fit:
         """(rows, slots, S, nodes) of the log odds, for the rows of `values`."""
         return self.parameters.row_layout.derivatives(self.values, self.nodes)
 
-    @cached_property
-    def expectation(self) -> Expectation:
-        """The E-step that goes with `curves`."""
-        rows = self.parameters.rows
-        return Expectation(self.sample, np.arange(rows.size).reshape(rows.shape), rows.size)
+    def posteriors(self) -> Iterator[tuple[Block, Array]]:
+        """Each block of people, and its (nodes, people) posterior times the weights."""
+        return self.sample.by_pair.posteriors(self.curves, self.log_density)
 
     @cached_property
     def counts(self) -> Counts:
-        return self.expectation.counts(self.curves, self.log_density)
+        return self.sample.by_pair.counts(self.curves, self.log_density)
 
     @property
     def log_likelihood(self) -> float:
@@ -136,7 +134,11 @@ def fit(sample: Sample, spec: FitSpec, start: Fit | None = None, tolerance: floa
 
 
 def fit_flexible(sample: Sample, spec: FitSpec, start: Fit, tolerance: float) -> Fit:
-    """Fit `spec` with groups of any shape, on the grid of `start`, which has the same item models."""
+    """Fit `spec` with groups of any shape, on the grid of `start`, which has the same item models.
+
+    The `tolerance` is for every two groups, as each brings its own slowly settling shape.
+    """
+    tolerance *= sample.responses.n_groups / 2
     parameters, abilities = Parameters(sample, spec), start.abilities
     if isinstance(abilities, NormalAbilities):
         abilities = FlexibleAbilities.around(abilities)

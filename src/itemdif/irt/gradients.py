@@ -50,6 +50,7 @@ class BlockGradients:
         informed = np.flatnonzero(base_term[local.item] >= 0)
         self.informed = np.concatenate([informed, len(local.item) + np.arange(len(density))])
         item, slot = local.item[informed], local.slot[informed]
+        self._item, self._slot = item, slot
         score_term = np.full((steps, n_items), -1)
         score_term[block.step, block.item] = np.arange(len(block.item))
         # A parameter touches one term for its item's having been given, and one for each of the item's scores.
@@ -70,11 +71,24 @@ class BlockGradients:
         It is the posterior covariance of the complete-data gradient. That is the sum of the squares of the gradient's
         coefficients on each person's orthonormal polynomials, at a cost far below that of a sum over nodes.
         """
-        result = np.zeros((len(self.informed), len(self.informed)), REAL)
-        for term in _orthonormal(self._posterior, nodes, degree, np.sqrt(self.block.weights)):
-            coefficients = self._expected(term)
-            result += coefficients @ coefficients.T
-        return result
+        terms = _orthonormal(self._posterior, nodes, degree, np.sqrt(self.block.weights))
+        n_people = len(self.block.people)
+        coefficients = np.empty((len(self.informed), degree * n_people), REAL)
+        for start, term in zip(range(0, degree * n_people, n_people), terms, strict=True):
+            coefficients[:, start : start + n_people] = self._expected(term)
+        return coefficients @ coefficients.T
+
+    def squares(self) -> Array:
+        """(informed, informed) the weighted sum of the squares of people's gradients."""
+        gradients = self._expected(self._posterior * np.sqrt(self.block.weights))
+        return gradients @ gradients.T
+
+    def add_squares_by_item(self, blocks: Array) -> None:
+        """Add each item's own block of `squares` to these (items, slots, slots)."""
+        gradients = self._expected(self._posterior * np.sqrt(self.block.weights))
+        by_slot = np.zeros((*blocks.shape[:2], gradients.shape[1]), REAL)
+        by_slot[self._item, self._slot] = gradients[: len(self._item)]
+        blocks += np.vecdot(by_slot[:, :, None], by_slot[:, None])
 
     def add_to(self, matrix: Array, part: Array) -> None:
         """Add an (informed, informed) `part` to a (local, local) `matrix`."""
@@ -99,8 +113,7 @@ class BlockGradients:
 def gradients_by_group(fit: Fit, local: Local) -> Iterator[Iterator[BlockGradients]]:
     """For each group in turn, its blocks."""
     probability = fit.by_pair(fit.curves.probability)
-    posteriors = fit.expectation.posteriors(fit.curves, fit.log_density)
-    for group, blocks in groupby(posteriors, lambda found: found[0].group):
+    for group, blocks in groupby(fit.posteriors(), lambda found: found[0].group):
         logit = fit.derivatives[fit.parameters.rows[group]]
         base = -np.einsum("ipsn,isn->ipn", logit, probability[group])
         derivatives = [part.astype(REAL) for part in (logit, base, fit.abilities.derivatives[group])]
@@ -110,11 +123,15 @@ def gradients_by_group(fit: Fit, local: Local) -> Iterator[Iterator[BlockGradien
 def _orthonormal(posterior: Array, nodes: Array, degree: int, scale: Array) -> Iterator[Array]:
     """Each person's posterior times `scale` and each orthonormal polynomial, from the first degree up (Stieltjes)."""
     theta = nodes.astype(REAL)
-    root = np.sqrt(posterior)
-    previous, current, norm = root, root, np.zeros(1, REAL)
-    root = root * scale
+    term, ones = posterior, np.ones_like(theta)
+    previous: Array = np.zeros(1, REAL)
+    current, norm = previous + 1, previous
     for _ in range(degree):
-        following = (theta[:, None] - theta @ current**2) * current - norm * previous
-        norm = np.sqrt((following**2).sum(axis=0) + 1e-12)
+        following = theta[:, None] - theta @ (term * current)
+        following *= current
+        following -= norm * previous
+        term = posterior * following
+        norm = np.sqrt(ones @ (term * following) + 1e-12)
         previous, current = current, following / norm
-        yield current * root
+        term /= norm
+        yield term * scale

@@ -24,8 +24,9 @@ Form = Literal["observed", "fisher", "cross_product"]
 """`observed` is Louis's (1982). `fisher` takes the expectation of its complete-data part, which differs for 3PL and
 graded items and is steadier away from a group's own maximum. `cross_product` sums the squares of people's gradients."""
 
-IN_FULL_UP_TO = 120
-"""Item parameters. Past that, only the main directions that couple the items are kept."""
+IN_FULL_UP_TO = {"observed": 120, "cross_product": 120, "fisher": 60}
+"""Item parameters. Past that, only the main directions that couple the items are kept. The score test projects its
+`fisher` matrices many times, so for it that pays sooner."""
 _CROSS_PRODUCT_ENTRIES = 5_000_000
 """That form has noise in every direction, which widens its intervals. So it is kept in full while memory allows."""
 _ENTRIES_AT_ONCE = 1_000_000
@@ -130,21 +131,21 @@ class Information:
         n_parameters = len(self.local.item)
         if self.form == "cross_product" and self.responses.n_groups * n_parameters**2 <= _CROSS_PRODUCT_ENTRIES:
             return True
-        return n_parameters <= IN_FULL_UP_TO
+        return n_parameters <= IN_FULL_UP_TO[self.form]
 
     def _from_people(self, by_group: Iterator[Iterator[BlockGradients]], n_groups: int) -> tuple[Array, Array]:
         """The part of the (groups, local, local) matrices that is a sum over people, and `squares`."""
         local, fit = self.local, self.fit
-        matrices, squares = np.zeros((2, n_groups, local.size, local.size))
+        matrices = np.zeros((n_groups, local.size, local.size))
+        squares = np.zeros((n_groups, *local.active.shape, local.active.shape[1]))
         degree = _degree(self.form, fit.sample.longest)
         for group, blocks in enumerate(by_group):
             for block in blocks:
-                if self.form != "cross_product":
-                    block.add_to(matrices[group], -block.missing(fit.nodes, degree))
-                if self.form == "cross_product" or self._with_squares:
-                    gradients = block.of_people() * np.sqrt(block.block.weights)
-                    block.add_to(squares[group], gradients @ gradients.T)
-        return squares if self.form == "cross_product" else matrices, local.blocks(squares)
+                part = block.squares() if self.form == "cross_product" else -block.missing(fit.nodes, degree)
+                block.add_to(matrices[group], part)
+                if self._with_squares:
+                    block.add_squares_by_item(squares[group])
+        return matrices, squares
 
     def _complete_data(self, groups: slice) -> tuple[Array, Array | float]:
         """Fisher's (groups, items, slots, slots) information were abilities known, and how much less this form's is.
@@ -227,4 +228,4 @@ def _free_abilities(fit: Fit) -> Array:
 
 def _degree(form: Form, answers: int) -> int:
     """Two terms give the SE of a shift within 0.5%. A weak item's slope in one group needs more, on a short test."""
-    return 2 if form == "fisher" else int(np.clip(120 // answers, 3, 10))
+    return 2 if form == "fisher" else int(np.clip(120 // answers, 2, 10))

@@ -22,8 +22,10 @@ _LEAST_PROBABILITY = 1e-290
 """That of a score which an item does not have. Like the bound above, it keeps every log and exponential finite."""
 _NARROWEST_SCORE = 1e-3
 """The least distance between ordered thresholds. They would meet around a score that nobody has."""
-_DIFFERENCE = 1e-7
-"""The step of a central difference. It must be small beside the least asymptote and the narrowest score."""
+_DIFFERENCE = 1e-8
+"""The step of a finite difference. It must be small beside the least asymptote and the narrowest score."""
+_ENTRIES_AT_ONCE = 200_000
+"""Of the derivatives, so that their products stay in the processor's cache."""
 
 
 class Curves(NamedTuple):
@@ -159,43 +161,31 @@ class ItemLayout:
 
     def probabilities(self, values: Array, theta: Array) -> Array:
         """(rows, S + 1, abilities) of each score. `theta` is (abilities,) or (rows, abilities)."""
-        families = self._families
-        parts = [family.model.probabilities(*self._arguments(family, values, theta)) for family in families]
-        if len(parts) == 1:
-            return parts[0]
-        result = np.zeros((len(values), self.top_score + 1, theta.shape[-1]))
-        for family, part in zip(families, parts, strict=True):
-            result[family.rows, : family.top + 1] = part
-        return result
+        return self._probabilities(self._arguments(values, theta))
 
     def curves(self, values: Array, nodes: Array) -> Curves:
-        probability = self.probabilities(values, nodes)
-        logs = np.log(np.maximum(probability, _LEAST_PROBABILITY))
-        return Curves(logs[:, 1:] - logs[:, :1], logs[:, 0], probability[:, 1:])
+        return _curves(self.probabilities(values, nodes))
 
     def derivatives(self, values: Array, nodes: Array) -> Array:
         """(rows, slots, S, nodes) of each score's log odds against 0."""
-        result = np.zeros((*self.active.shape, self.top_score, len(nodes)))
-        for family in self._families:
-            model, top, rows = family
-            own = model.derivatives(*self._arguments(family, values, nodes))
-            result[rows, SLOPE, :top] = own[:, :top].sum(axis=1) * nodes
-            result[rows, FIRST_INTERCEPT : FIRST_INTERCEPT + top, :top] = own[:, :top]
-            if model.guesses:
-                result[rows, GUESSING, :top] = own[:, top]
-        return result
+        return self._derivatives(self._arguments(values, nodes), nodes)
+
+    def curves_and_derivatives(self, values: Array, nodes: Array) -> tuple[Curves, Array]:
+        arguments = self._arguments(values, nodes)
+        return _curves(self._probabilities(arguments)), self._derivatives(arguments, nodes)
 
     def curvature(self, values: Array, nodes: Array, residuals: Array) -> Array:
         """(rows, slots, slots) the second derivatives of the log odds, summed with (rows, S, nodes) `residuals`.
 
-        Fisher's information less this is the observed one. Central differences spare each model the formulas.
+        Fisher's information less this is the observed one. Finite differences spare each model the formulas.
         """
-        columns = []
-        for step in _DIFFERENCE * np.eye(values.shape[1]):
-            change = self.derivatives(values + step, nodes) - self.derivatives(values - step, nodes)
-            columns.append(np.einsum("rpsn,rsn->rp", change, residuals) / (2 * _DIFFERENCE))
-        result = np.stack(columns, axis=2)
-        return (result + result.swapaxes(1, 2)) / 2
+        flat = residuals.reshape(len(values), -1, 1)
+        here, *moved = (
+            self.derivatives(values + step, nodes).reshape(*values.shape, -1) @ flat
+            for step in _DIFFERENCE * np.eye(values.shape[1] + 1, values.shape[1], -1)
+        )
+        result = (np.concatenate(moved, axis=2) - here) / _DIFFERENCE
+        return (result + result.mT) / 2
 
     @cached_property
     def _families(self) -> list[_Family]:
@@ -204,12 +194,35 @@ class ItemLayout:
             rows.setdefault(kind, []).append(row)
         return [_Family(MODELS[name], top, np.array(members)) for (name, top), members in rows.items()]
 
-    def _arguments(self, family: _Family, values: Array, theta: Array) -> tuple[Array, Array]:
-        """The thresholds' log odds and the asymptotes of one family."""
-        slope, intercepts, guessing = self.named(values[family.rows])
-        abilities = theta if theta.ndim == 1 else theta[family.rows]
-        log_odds = (slope[:, None] * abilities)[:, None] + intercepts[:, : family.top, None]
-        return np.clip(log_odds, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS, out=log_odds), guessing[:, None]
+    def _arguments(self, values: Array, theta: Array) -> list[tuple[Array, Array]]:
+        """For each family, the thresholds' log odds and the asymptotes."""
+        slope, intercepts, guessing = self.named(values)
+        log_odds = (slope[:, None] * theta)[:, None] + intercepts[..., None]
+        log_odds.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS, out=log_odds)
+        return [(log_odds[rows, :top], guessing[rows, None]) for _, top, rows in self._families]
+
+    def _probabilities(self, arguments: list[tuple[Array, Array]]) -> Array:
+        if len(arguments) == 1:
+            return self._families[0].model.probabilities(*arguments[0])
+        result = np.zeros((len(self.models), self.top_score + 1, arguments[0][0].shape[2]))
+        for (model, top, rows), own in zip(self._families, arguments, strict=True):
+            result[rows, : top + 1] = model.probabilities(*own)
+        return result
+
+    def _derivatives(self, arguments: list[tuple[Array, Array]], nodes: Array) -> Array:
+        result = np.zeros((*self.active.shape, self.top_score, len(nodes)))
+        for (model, top, rows), own in zip(self._families, arguments, strict=True):
+            found = model.derivatives(*own)
+            result[rows, SLOPE, :top] = found[:, :top].sum(axis=1) * nodes
+            result[rows, FIRST_INTERCEPT : FIRST_INTERCEPT + top, :top] = found[:, :top]
+            if model.guesses:
+                result[rows, GUESSING, :top] = found[:, top]
+        return result
+
+
+def _curves(probability: Array) -> Curves:
+    logs = np.log(probability + _LEAST_PROBABILITY)
+    return Curves(logs[:, 1:] - logs[:, :1], logs[:, 0], probability[:, 1:])
 
 
 def gradient_and_information(curves: Curves, derivatives: Array, scored: Array, given: Array) -> tuple[Array, Array]:
@@ -218,6 +231,13 @@ def gradient_and_information(curves: Curves, derivatives: Array, scored: Array, 
     `scored` (rows, S, nodes) and `given` (rows, nodes) are the expected numbers of people at each node.
     """
     rows, top_score, _ = scored.shape
+    if derivatives.size > _ENTRIES_AT_ONCE and rows > 1:
+        halves = [
+            gradient_and_information(curves.rows(half), derivatives[half], scored[half], given[half])
+            for half in (slice(rows // 2), slice(rows // 2, None))
+        ]
+        gradients, informations = zip(*halves, strict=True)
+        return np.concatenate(gradients), np.concatenate(informations)
     expected = curves.probability * given[:, None]
     flat = derivatives.reshape(*derivatives.shape[:2], -1)
     gradient = (flat @ (scored - expected).reshape(rows, -1, 1))[..., 0]

@@ -100,9 +100,9 @@ class Parameters:
 
     def bounded(self, values: Array) -> Array:
         values = values.copy()
-        values[:, SLOPE] = np.clip(values[:, SLOPE], -_STEEPEST, _STEEPEST)
+        values[:, SLOPE] = values[:, SLOPE].clip(-_STEEPEST, _STEEPEST)
         if self.layout.has_guessing:
-            guessing = np.clip(values[:, GUESSING], LOWEST_GUESSING, _HIGHEST_GUESSING)
+            guessing = values[:, GUESSING].clip(LOWEST_GUESSING, _HIGHEST_GUESSING)
             values[:, GUESSING] = guessing * self.active[:, GUESSING]
         self.row_layout.put_in_order(values)
         return values
@@ -193,9 +193,9 @@ class Parameters:
             c = values[:, GUESSING]
             lowest = np.maximum(c / _GUESSING_FALL, LOWEST_GUESSING)
             highest = np.minimum(c + _GUESSING_RISE, _HIGHEST_GUESSING)
-            hold(GUESSING, (np.clip(c + step[:, GUESSING], lowest, highest) - c) * self.active[: len(c), GUESSING])
+            hold(GUESSING, ((c + step[:, GUESSING]).clip(lowest, highest) - c) * self.active[: len(c), GUESSING])
         slope = values[:, SLOPE]
-        wanted = np.clip(slope + step[:, SLOPE], -_STEEPEST, _STEEPEST) - slope
+        wanted = (slope + step[:, SLOPE]).clip(-_STEEPEST, _STEEPEST) - slope
         if self.layout.common_slope.any() and not self.spec.loose_slopes:
             common = self.row_layout.common_slope[: len(values)]
             # Groups whose distributions are fixed are separate models, each with a slope of its own.

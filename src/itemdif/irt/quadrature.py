@@ -21,8 +21,8 @@ def choose_nodes(layout: ItemLayout, values: Array, mean: Array, sd: Array, long
     """Nodes that span every group and resolve the narrowest posterior of a person with `longest` answers."""
     low, high = (mean - _REACH * sd).min(), (mean + _REACH * sd).max()
     trial = np.linspace(low, high, _TRIAL_NODES)
-    shifts = np.einsum("rpsn,rp->rsn", layout.derivatives(values, trial), layout.harder)
-    per_logit = variance_over_scores(layout.curves(values, trial).probability, shifts)
+    curves, derivatives = layout.curves_and_derivatives(values, trial)
+    per_logit = variance_over_scores(curves.probability, np.einsum("rpsn,rp->rsn", derivatives, layout.harder))
     squared_slopes = np.minimum(values[:, SLOPE, None] ** 2, _STEEPEST_RESOLVED**2)
     information = (squared_slopes * per_logit).mean(axis=0).max() * longest
     spacing = min(_SPACING_PER_SD / np.sqrt(information + sd.min() ** -2), _WIDEST_SPACING)

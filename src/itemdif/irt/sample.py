@@ -67,6 +67,12 @@ class Sample:
         points = np.bincount(responses.group, responses.scores.sum(axis=1), responses.n_groups)
         return np.argsort(np.lexsort([np.array(responses.groups), points, responses.group_sizes]))
 
+    @cached_property
+    def by_pair(self) -> "Expectation":
+        """The E-step for curves with a row for each (group, item), group by group."""
+        shape = self.responses.answered.shape
+        return Expectation(self, np.arange(np.prod(shape)).reshape(shape), int(np.prod(shape)))
+
     @property
     def largest_group(self) -> int:
         return int(self.precedence.argmax())
@@ -147,7 +153,7 @@ class Expectation:
     """The E-step. `rows` (groups, items) says which row of parameters each group uses for each item."""
 
     def __init__(self, sample: Sample, rows: Array, n_rows: int) -> None:
-        self.sample = sample
+        self._by_sheet = sample.sheets
         steps = int(sample.responses.max_scores.max())
         # One table stacks the log odds, the log probabilities of 0, and the groups' log densities.
         self._bases, self._densities = n_rows * steps, n_rows * (steps + 1)
@@ -184,7 +190,7 @@ class Expectation:
         """Each sheet, its weighted posterior, and each person's log-likelihood."""
         table = np.concatenate([curves.logit.reshape(self._bases, -1), curves.base, log_density], dtype=REAL)
         by_term, ones = self._to_terms @ table, np.ones(table.shape[1], REAL)
-        for sheet in self.sample.sheets:
+        for sheet in self._by_sheet:
             posterior = np.empty((table.shape[1], len(sheet.weights)), REAL)
             for block, terms, people in sheet.places:
                 np.matmul(by_term[terms].T, block.design, out=posterior[:, people])

@@ -56,7 +56,7 @@ class VerdictModel:
 
     def posteriors(self) -> Iterator[tuple[Block, Array]]:
         """Each block of people, and their (nodes, people) posterior."""
-        for block, weighted in self.fit.expectation.posteriors(self.fit.curves, self.fit.log_density):
+        for block, weighted in self.fit.posteriors():
             yield block, weighted / block.weights
 
 

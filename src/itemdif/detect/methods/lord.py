@@ -10,7 +10,7 @@ from itemdif.detect.detector import detector
 from itemdif.detect.reasons import PARTIAL_CREDIT, failures
 from itemdif.detect.result import DetectorResult
 from itemdif.detect.rule import Rule
-from itemdif.detect.wald_tests import separate_calibrations
+from itemdif.detect.wald_tests import separate_calibrations, wald2
 from itemdif.irt.fit import fit
 from itemdif.irt.models import MODELS
 from itemdif.irt.parameters import FitSpec
@@ -65,9 +65,9 @@ def _with_slopes(analysis: Analysis) -> DetectorResult:
     if not anchors.mask.all():
         own = np.outer(np.arange(responses.n_groups) > 0, ~anchors.mask)
         linked = fit(linked.sample, FitSpec(linked.layout.models, own=own, differs="location"), linked, _LINK_TOLERANCE)
-    free, tests = separate_calibrations(linked)
+    free = separate_calibrations(linked)
     difficulty = np.stack([free.layout.bank(responses.items, values).b for values in free.by_group])
-    (joint, slopes), (joint_df, slope_df) = tests.contrasts
+    (joint, slopes), (joint_df, slope_df) = wald2(free, "observed").contrasts
     intercepts = np.maximum(joint - np.nan_to_num(slopes), 0)
     effect = np.where(np.isnan(joint), np.nan, difficulty[1:] - difficulty[0])
     rows: dict[str, Any] = {"studied": anchors.studied, "first_group": 1}

@@ -39,7 +39,9 @@ def wald(analysis: Analysis, covariance: Literal["observed", "cross_product"] = 
     shared, anchors = analysis.shared_fit(), analysis.anchors()
     studied = anchors.studied
     if analysis.anchor_rule == "none":
-        tests = wald2(shared, covariance)
+        tests = wald2(analysis.separate_fit(), covariance)
+    elif analysis.anchor_rule == "wald2":
+        tests = wald1(analysis.separate_fit(), anchors.mask, covariance)
     elif (anchors.mask & studied).any():
         tests = crossed_wald1(shared, anchors.mask, covariance)
     else:
