@@ -203,3 +203,10 @@ def test_a_harder_ordinal_item_has_negative_effects_and_class_c():
     assert by_mh.effect[0] < -1.5
     assert list(by_mh.grade) == [2] + [0] * 9
     assert standardized.statistic[0] == pytest.approx(-standardized.effect[0] / 3)
+
+
+def test_the_lasso_refuses_more_shifts_than_it_can_weigh(simulate):
+    rows = Analysis(simulate(1, sizes=(30,) * 42, n_items=100)).run(find_detector("lasso"))
+
+    assert set(rows.status) == {"failed"}
+    assert "limited to 4,000" in rows.reason[0]

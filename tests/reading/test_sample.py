@@ -224,3 +224,17 @@ def test_all_problems_come_in_one_message(frame):
 
     with pytest.raises(InputError, match=r'(?s)2 problems.*"9".*Did you mean "French"'):
         read(frame, reference="Frnch")
+
+
+@pytest.mark.parametrize(
+    ("n_groups", "n_items", "top", "cause"),
+    [(2, 401, 10, "4,010 points, and the limit is 4,000"), (101, 500, 4, "200,000, and is 101 × 500 × 4")],
+)
+def test_long_scales_of_ratings_are_refused_past_the_limits(n_groups, n_items, top, cause):
+    rng = np.random.default_rng(1)
+    ability = rng.normal(size=(max(20 * n_groups, 400), 1))
+    scores = np.searchsorted(np.linspace(-2, 2, top), ability + rng.normal(size=(len(ability), n_items)))
+    frame = pd.DataFrame(scores).add_prefix("q").assign(language=[f"L{at % n_groups}" for at in range(len(scores))])
+
+    with pytest.raises(InputError, match=cause):
+        read(frame)

@@ -13,9 +13,9 @@ _MOST_CELLS = 60_000_000
 
 def category_rmsd(shared: Fit) -> Array:
     """(groups, items, top score + 1) for each score, weighted by the group's fitted normal density."""
-    counts, shape = shared.counts, (*shared.parameters.rows.shape, -1, len(shared.nodes))
-    residual = counts.scored / np.maximum(counts.given[:, None], 1e-300) - shared.curves.probability
-    return np.sqrt(_mean_squares(residual.reshape(shape), np.exp(shared.log_density)[:, None, :, None]))
+    counts = shared.counts
+    observed = shared.by_pair(counts.scored / np.maximum(counts.given[:, None], 1e-300))
+    return np.sqrt(_mean_squares(observed - shared.probabilities(), np.exp(shared.log_density)[:, None, :, None]))
 
 
 def item_rmsd(shared: Fit) -> Array:

@@ -9,7 +9,7 @@ from itemdif.irt import quadrature
 from itemdif.irt.abilities import FlexibleAbilities, NormalAbilities
 from itemdif.irt.items import SLOPE, gradient_and_information
 from itemdif.irt.parameters import Parameters
-from itemdif.irt.sample import Expectation, Sample
+from itemdif.irt.sample import Sample
 from itemdif.stats.fixed_point import Cycle
 
 # A group of a few people can look as if it had no spread at all, which no grid resolves.
@@ -40,7 +40,6 @@ class _ItemCycle:
     def __init__(self, sample: Sample, parameters: Parameters) -> None:
         self.sample, self.parameters = sample, parameters
         self.n_groups, self.n_values = sample.responses.n_groups, parameters.active.size
-        self._expectation = Expectation(sample, parameters.rows, len(parameters.item))
 
     def _values(self, point: Array) -> Array:
         return self.parameters.bounded(point[: self.n_values].reshape(self.parameters.active.shape))
@@ -48,7 +47,7 @@ class _ItemCycle:
     def _item_step(self, values: Array, abilities: NormalAbilities | FlexibleAbilities) -> _ItemStep:
         parameters, layout = self.parameters, self.parameters.row_layout
         curves, derivatives = layout.curves_and_derivatives(values, abilities.nodes)
-        counts = self._expectation.counts(curves, abilities.log_density)
+        counts = parameters.expectation.counts(curves, abilities.log_density)
         gradient, information = gradient_and_information(curves, derivatives, counts.scored, counts.given)
         log_prior, prior_gradient, prior_curvature = parameters.prior(values)
         np.einsum("rss->rs", information)[:] += prior_curvature

@@ -78,28 +78,33 @@ class Fit:
 
     @cached_property
     def curves(self) -> Curves:
-        """A row for each (group, item), group by group."""
-        return self.parameters.row_layout.curves(self.values, self.nodes).rows(self.parameters.rows.ravel())
+        """For the rows of `values`."""
+        return self.parameters.row_layout.curves(self.values, self.nodes)
 
     @cached_property
     def derivatives(self) -> Array:
         """(rows, slots, S, nodes) of the log odds, for the rows of `values`."""
         return self.parameters.row_layout.derivatives(self.values, self.nodes)
 
+    def probabilities(self) -> Array:
+        """(groups, items, S, nodes) of the scores above 0."""
+        return self.curves.probability[self.parameters.rows]
+
     def posteriors(self) -> Iterator[tuple[Block, Array]]:
         """Each block of people, and its (nodes, people) posterior times the weights."""
-        return self.sample.by_pair.posteriors(self.curves, self.log_density)
+        return self.parameters.expectation.posteriors(self.curves, self.log_density)
 
     @cached_property
     def counts(self) -> Counts:
-        return self.sample.by_pair.counts(self.curves, self.log_density)
+        """With a row for each (group, item), group by group."""
+        return self.sample.by_pair.counts(self.curves.rows(self.parameters.rows.ravel()), self.log_density)
 
-    @property
+    @cached_property
     def log_likelihood(self) -> float:
-        return self.counts.log_likelihood
+        return self.parameters.expectation.counts(self.curves, self.log_density).log_likelihood
 
     def by_pair(self, rows: Array) -> Array:
-        """(groups, items, ...) from the rows of `curves` or `counts`."""
+        """(groups, items, ...) from the rows of `counts`."""
         return rows.reshape(*self.parameters.rows.shape, *rows.shape[1:])
 
     def bank(self) -> ItemBank:

@@ -112,10 +112,10 @@ class BlockGradients:
 
 def gradients_by_group(fit: Fit, local: Local) -> Iterator[Iterator[BlockGradients]]:
     """For each group in turn, its blocks."""
-    probability = fit.by_pair(fit.curves.probability)
     for group, blocks in groupby(fit.posteriors(), lambda found: found[0].group):
-        logit = fit.derivatives[fit.parameters.rows[group]]
-        base = -np.einsum("ipsn,isn->ipn", logit, probability[group])
+        rows = fit.parameters.rows[group]
+        logit = fit.derivatives[rows]
+        base = -np.einsum("ipsn,isn->ipn", logit, fit.curves.probability[rows])
         derivatives = [part.astype(REAL) for part in (logit, base, fit.abilities.derivatives[group])]
         yield (BlockGradients(block, posterior, local, *derivatives) for block, posterior in blocks)
 

@@ -155,7 +155,7 @@ class Information:
         fit, local = self.fit, self.local
         rows = fit.parameters.rows[groups]
         pairs = slice(groups.start * rows.shape[1], groups.stop * rows.shape[1])
-        curves, scored, given = fit.curves.rows(pairs), fit.counts.scored[pairs], fit.counts.given[pairs]
+        curves, scored, given = fit.curves.rows(rows.ravel()), fit.counts.scored[pairs], fit.counts.given[pairs]
         gradient, complete = gradient_and_information(curves, fit.derivatives[rows.ravel()], scored, given)
         self.local_gradient[groups, local.of_items] = gradient.reshape(*rows.shape, -1)[:, local.active]
         people = fit.counts.people[groups, None]

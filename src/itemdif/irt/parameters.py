@@ -7,7 +7,7 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.irt.items import FIRST_INTERCEPT, GUESSING, SLOPE, ItemLayout
-from itemdif.irt.sample import Sample
+from itemdif.irt.sample import Expectation, Sample
 
 GUESSING_PRIOR = (-1.4, 0.5)
 """The mean and SD of logit c."""
@@ -65,6 +65,7 @@ class Parameters:
         self.group = np.concatenate([np.full(self.n_items, spec.standard_group), group])
         self.rows = np.tile(np.arange(self.n_items), (responses.n_groups, 1))
         self.rows[self.own] = np.arange(self.n_items, len(self.item))
+        self.expectation = Expectation(sample, self.rows, len(self.item))
         self.row_layout = self.layout.repeated(self.item) if len(item) else self.layout
         self.active, self.harder = self.row_layout.active, self.row_layout.harder
         self.tied = spec.differs == "location" and len(item) > 0

@@ -16,6 +16,10 @@ MAX_GROUPS = 200
 MAX_ITEMS = 1_000
 MAX_CELLS = 500_000_000
 MAX_SCORE = 10
+MAX_TOTAL = 4_000
+"""Of a scale's highest total score. The shared items' covariance grows as its square."""
+MAX_CURVES = MAX_GROUPS * MAX_ITEMS
+"""Of groups × items × the highest score. A fit may hold a curve for each."""
 MIN_ITEMS = 3
 MIN_GROUP_SIZE = 20
 MIN_CLUSTERS = 5

@@ -13,7 +13,7 @@ from itemdif.reading.account import Account, close_gaps, group_order, set_aside
 from itemdif.reading.cells import Column, Table, is_blank, listed
 from itemdif.reading.groups import NONE, labels_of
 from itemdif.reading.items import ItemChoice, ItemSet, choose_items
-from itemdif.reading.layout import Layout, entries, no_such, option_text
+from itemdif.reading.layout import MAX_CURVES, MAX_TOTAL, Layout, entries, no_such, option_text
 from itemdif.reading.long import widened
 from itemdif.reading.notes import kind_of, scoring_notes, weight_notes
 from itemdif.reading.parts import Part
@@ -197,6 +197,7 @@ def _part(
         booklet=None if design.booklet is None else np.unique(design.booklet[people], return_inverse=True)[1],
         covariate=None if variable.values is None else variable.values[people],
     )
+    _check_size(responses)
     _check_linked(responses, layout)
     return Part(
         responses,
@@ -209,6 +210,17 @@ def _part(
         frozenset(item.name for item in scale.items if item.is_reversed),
         sum(item.points[score] for item, score in alike if score != MISSING),
     )
+
+
+def _check_size(responses: Responses) -> None:
+    total, top = int(responses.max_scores.sum()), int(responses.max_scores.max())
+    if total > MAX_TOTAL:
+        raise InputError(f"The items add up to {total:,} points, and the limit is {MAX_TOTAL:,}. Choose with --items.")
+    if responses.n_groups * responses.n_items * top > MAX_CURVES:
+        raise InputError(
+            f"Groups × items × the highest score may not pass {MAX_CURVES:,}, and is {responses.n_groups} × "
+            f"{responses.n_items:,} × {top}. Choose with --groups or --items."
+        )
 
 
 def _check_linked(responses: Responses, layout: Layout) -> None:

@@ -17,6 +17,8 @@ from itemdif.irt.projection import Projection
 from itemdif.stats.lasso import select_by_bic
 
 _MOST_EXPANSIONS = 4
+_MOST_SHIFTS = 4_000
+"""Memory grows as their square, and time faster still."""
 _TOLERANCE = 1e-3
 _LEAST_INFORMATION = 0.05
 """About a shift in logits. It is that of a fifth of one answer."""
@@ -42,11 +44,14 @@ def lasso(analysis: Analysis) -> DetectorResult:
 
     The effect is the shift in log odds in the selected model: positive where the item is harder for the group.
     """
-    responses, fitted, studied = analysis.responses, analysis.shared_fit(), analysis.undeclared
+    responses, studied = analysis.responses, analysis.undeclared
     given = responses.answered > 0
     candidates = (given[1:] & given[0] & studied).ravel()
+    if candidates.size > _MOST_SHIFTS:
+        raise FitError(f"the lasso weighs all shifts at once, and is limited to {_MOST_SHIFTS:,} focal groups × items")
     items = np.tile(np.arange(responses.n_items), responses.n_groups - 1)
 
+    fitted = analysis.shared_fit()
     # The path is exact for a quadratic expansion of the likelihood, which is best near the fit that it starts from.
     for _ in range(_MOST_EXPANSIONS):
         score, information = _expansion(fitted)

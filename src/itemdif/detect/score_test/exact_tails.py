@@ -10,6 +10,7 @@ from itemdif.stats.saddlepoint import normal_equivalent
 
 _WORTH_CORRECTING = 1.0
 """A smaller |z| decides nothing, and the saddlepoint formula is unsteady near 0."""
+_ENTRIES_AT_ONCE = 200_000
 
 
 def with_exact_tails(z: Array, fit: Fit) -> Array:
@@ -20,20 +21,26 @@ def with_exact_tails(z: Array, fit: Fit) -> Array:
     """
     is_score = np.abs(z) > _WORTH_CORRECTING
     is_score[..., 0] &= ~fit.parameters.own
-    group, item, way = np.nonzero(is_score)
-    probability, given = fit.by_pair(fit.curves.probability)[group, item], fit.by_pair(fit.counts.given)
-    own_people = given[group, item]
-    other_people = given.sum(axis=0)[item] - own_people
-    moves = _moves(fit, group, item, way, probability, own_people)
+    given = fit.by_pair(fit.counts.given)
+    everyone, result = given.sum(axis=0), z.copy()
+    groups, items = np.nonzero(is_score.any(axis=2))
+    at_once = max(_ENTRIES_AT_ONCE // fit.derivatives[0].size, 1)
+    for start in range(0, len(groups), at_once):
+        group, item = groups[start : start + at_once], items[start : start + at_once]
+        rows = fit.parameters.rows[group, item]
+        pair, way = np.nonzero(is_score[group, item])
+        moves = _moves(fit, rows, given[group, item])[pair, way]
+        group, item, probability = group[pair], item[pair], fit.curves.probability[rows[pair]]
+        own_people = given[group, item]
+        other_people = everyone[item] - own_people
 
-    variance = variance_over_scores(probability, moves)
-    ours, theirs = np.vecdot(own_people, variance), np.vecdot(other_people, variance)
-    share = (ours / (ours + theirs + 1e-300))[:, None, None]
-    terms = np.concatenate([(1 - share) * moves, -share * moves], axis=2)
-    # Counts are sums of weights, and it is the number of people that makes a sum normal.
-    people = np.concatenate([own_people, other_people], axis=1) / fit.sample.mean_weights[group, None]
-    result = z.copy()
-    result[group, item, way] = normal_equivalent(z[group, item, way], terms, np.tile(probability, 2), people)
+        variance = variance_over_scores(probability, moves)
+        ours, theirs = np.vecdot(own_people, variance), np.vecdot(other_people, variance)
+        share = (ours / (ours + theirs + 1e-300))[:, None, None]
+        terms = np.concatenate([(1 - share) * moves, -share * moves], axis=2)
+        # Counts are sums of weights, and it is the number of people that makes a sum normal.
+        people = np.concatenate([own_people, other_people], axis=1) / fit.sample.mean_weights[group, None]
+        result[group, item, way] = normal_equivalent(z[group, item, way], terms, np.tile(probability, 2), people)
     return result
 
 
@@ -44,25 +51,23 @@ def likelihood_ratio_factor(fit: Fit) -> Array:
     """
     shifted = fit.parameters.own & ~fit.parameters.reshaped
     group, item = np.nonzero(shifted)
-    pairs = np.flatnonzero(shifted)
-    own, given = fit.curves.rows(pairs), fit.counts.given[pairs]
-    unshifted = fit.layout.curves(fit.shared_values, fit.nodes).rows(item)
+    rows = fit.parameters.rows[group, item]
+    own, unshifted, given = fit.curves.rows(rows), fit.curves.rows(item), fit.by_pair(fit.counts.given)[shifted]
     divergence = (own.probability * (own.logit - unshifted.logit)).sum(axis=1) + own.base - unshifted.base
     deviance = 2 * np.vecdot(given, divergence)
-    moves = np.einsum("rpsn,rp->rsn", fit.derivatives[fit.parameters.rows[group, item]], fit.layout.harder[item])
+    moves = np.einsum("rpsn,rp->rsn", fit.derivatives[rows], fit.layout.harder[item])
     quadratic = np.vecdot(given, variance_over_scores(own.probability, moves)) * fit.shifts[shifted] ** 2
     result = np.ones(shifted.shape)
     result[shifted] = np.sqrt((quadratic + 1e-6) / (np.maximum(deviance, 0) + 1e-6))
     return result
 
 
-def _moves(fit: Fit, group: Array, item: Array, way: Array, probability: Array, people: Array) -> Array:
-    """(tests, S, nodes) how each tested departure moves the log odds, once the ways before it are taken out."""
-    derivatives = fit.derivatives[fit.parameters.rows[group, item]]
-    flat = (len(group), derivatives.shape[1], probability.shape[1] * probability.shape[2])
-    ways = fit.layout.departures[item].swapaxes(1, 2) @ derivatives.reshape(flat)
+def _moves(fit: Fit, rows: Array, people: Array) -> Array:
+    """(rows, ways, S, nodes) how each departure moves the log odds, once the ways before it are taken out."""
+    derivatives, probability = fit.derivatives[rows], fit.curves.probability[rows]
+    ways = fit.parameters.row_layout.departures[rows].mT @ derivatives.reshape(*derivatives.shape[:2], -1)
     moves = ways.reshape(*ways.shape[:2], *probability.shape[1:])
     centred = moves - (moves * probability[:, None]).sum(axis=2, keepdims=True)
     weighted = (centred * (probability * people[:, None])[:, None]).reshape(ways.shape)
-    weights, _ = uncorrelated(weighted @ ways.swapaxes(1, 2), 1e-12)
-    return np.einsum("rw,rwsn->rsn", weights[np.arange(len(way)), way], moves)
+    weights, _ = uncorrelated(weighted @ ways.mT, 1e-12)
+    return (weights @ ways).reshape(moves.shape)

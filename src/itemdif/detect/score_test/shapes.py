@@ -67,8 +67,10 @@ def _overlap(fit: Fit, group: Array, item: Array) -> Array:
 
     So a gap counts where both sides have people whose answers could go either way, and not where a curve is guessed at.
     """
-    at_least = np.cumsum(fit.by_pair(fit.curves.probability)[:, :, ::-1], axis=2)[:, :, ::-1]
-    information = np.maximum(at_least * (1 - at_least), 0) * fit.by_pair(fit.counts.given)[:, :, None]
-    ours, everyone = information[group, item], information.sum(axis=0)[item]
+    items, place = np.unique(item, return_inverse=True)
+    at_least = np.cumsum(fit.curves.probability[:, ::-1], axis=1)[:, ::-1]
+    per_answer = np.maximum(at_least * (1 - at_least), 0)[fit.parameters.rows[:, items]]
+    information = per_answer * fit.by_pair(fit.counts.given)[:, items, None]
+    ours, everyone = information[group, place], information.sum(axis=0)[place]
     weights = ours * np.maximum(everyone - ours, 0) / np.maximum(everyone, 1e-300)
     return weights / np.maximum(weights.sum(axis=(1, 2), keepdims=True), 1e-300)
