@@ -1,11 +1,8 @@
-"""The shared fit beside its peers, and then both papers in full against the time of one peer's fit."""
+"""The shared fit beside its peers."""
 
-import os
-import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +15,6 @@ from workloads import PAPER_METHODS, cpu_seconds, draw, replication
 from itemdif.detect.methods.rmsd import rmsd
 
 HERE = Path(__file__).resolve().parent
-RUNS = HERE.parent / "results" / "benchmark"
 PEERS = {
     "TAM": ["Rscript", HERE / "peers" / "shared_fit.R", "TAM"],
     "R mirt": ["Rscript", HERE / "peers" / "shared_fit.R", "mirt"],
@@ -62,28 +58,11 @@ def fits(path):
     return rows, seconds[15, "guessing", "R mirt"]
 
 
-def both_papers(cores, replications):
-    """Wall and CPU seconds from an empty folder to both reports."""
-    folder = RUNS / f"{replications}-on-{cores}"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    command = [sys.executable, "-m", "itemdif.cli", "run", "multigroup", "mdif", "--cores", str(cores)]
-    command += ["--replications", str(replications)]
-    start = time.perf_counter()
-    with open(folder / "run.log", "w") as log:
-        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"The run failed. See {folder / 'run.log'}")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-
-
 def measure() -> str:
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         rows, mirt = fits(Path(folder) / "data.csv")
         data_sets = [draw(seed, n_groups=15) for seed in range(20)]
         whole = cpu_seconds(lambda: [replication(each, PAPER_METHODS) for each in data_sets]) / len(data_sets)
-    _, cpu = both_papers(2, 100)
     table = "\n".join(rows)
     return f"""## The shared fit beside its peers
 
@@ -98,10 +77,4 @@ log-likelihood at 5 groups is not run at 15.
 
 A whole 15-group replication, with RMSD, Wald-2, Wald-1, GLR and GMH, takes {1000 * whole:.0f} ms on average over 20
 data sets. That is 1/{mirt / whole:,.0f} of R mirt's one 15-group fit with guessing.
-
-## Both papers in full
-
-`itemdif run multigroup mdif --cores 2`, in an empty folder, runs 8,000 and 50,400 data sets through every method,
-trains the models, and makes the figures and reports. It takes {cpu / 60:.1f} minutes of CPU time, which is that of
-{cpu / mirt:.1f} of R mirt's 15-group fits with guessing.
 """

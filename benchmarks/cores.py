@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
-from against_peers import both_papers
+from against_release import ROOT, both_papers
 from large_file import ONE_THREAD
 
-REPLICATIONS = 20
+REPLICATIONS = 10
 PROBE = "import numpy as n\na = n.ones((40, 500), 'f')\nfor _ in range(150_000): n.exp((a @ a.T)[:, :30].T @ a * 0)"
 
 
@@ -22,8 +24,15 @@ def machine_speedup():
     return 2 * walls[0] / walls[1]
 
 
+def wall_and_cpu(cores):
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        cpu = both_papers(ROOT, Path(folder) / "run", cores, REPLICATIONS)
+        return time.perf_counter() - start, cpu
+
+
 def measure() -> str:
-    (one, one_cpu), (two, two_cpu) = (both_papers(cores, REPLICATIONS) for cores in (1, 2))
+    (one, one_cpu), (two, two_cpu) = wall_and_cpu(1), wall_and_cpu(2)
     return f"""## One core against two
 
 Both papers at {REPLICATIONS} replications. Start-up, planning and the reports weigh more here than in a full run.

@@ -16,6 +16,7 @@ from itemdif.irt.model import draw_scores
 
 PEOPLE, GROUPS, ITEMS = 500_000, 80, 200
 BLOCKS, BLOCKS_IN_A_BOOKLET = 20, (0, 1, 3)
+SURVEY = ("--weights", "weight", "--cluster", "school")
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -72,14 +73,16 @@ def measure(keep: Path | None = None) -> str:
     lines, costs = [], []
     with tempfile.TemporaryDirectory() as scratch:
         folder = keep or Path(scratch)
-        for people in (PEOPLE // 10, PEOPLE):
-            path, out = folder / f"{people}.csv", folder / str(people)
-            shifts = write_file(path, people)
-            costs.append(cost := cost_of(analyze_command(path, "--group", "country", "--out", out)))
+        for people, options in ((PEOPLE // 10, ()), (PEOPLE, ()), (PEOPLE, SURVEY)):
+            path, out = folder / f"{people}.csv", folder / f"{people}-{len(options)}"
+            if not options:
+                shifts = write_file(path, people)
+            costs.append(cost := cost_of(analyze_command(path, "--group", "country", "--out", out, *options)))
             flagged, shifted = pd.read_csv(out / "items.csv").flagged.to_numpy(), shifts.any(axis=0)
             found = [f"{flagged[mask].sum()} of {mask.sum()}" for mask in (shifted, ~shifted)]
             lines.append(
-                f"| {people:,} | {path.stat().st_size / 1e6:.0f} MB | {cost.cpu_seconds:.0f} s | {cost.peak_gb:.2f} GB "
+                f"| {people:,}{', weighted and in schools' if options else ''} | {path.stat().st_size / 1e6:.0f} MB "
+                f"| {cost.cpu_seconds:.0f} s | {cost.peak_gb:.2f} GB "
                 f"| {(out / 'report.html').stat().st_size / 1e6:.1f} MB | {found[0]} | {found[1]} |"
             )
         refusal = cost_of(analyze_command(path, "--group", "student", "--out", folder / "refused"), status=2)
@@ -94,8 +97,9 @@ def measure(keep: Path | None = None) -> str:
             "|--:|--:|--:|--:|--:|--:|--:|",
             *lines,
             "",
-            f"Ten times the people cost {costs[1].cpu_seconds / costs[0].cpu_seconds:.1f} times the time. With the ID "
-            f"column as `--group`, the larger file is refused in {refusal.cpu_seconds:.1f} s, start-up included.",
+            f"Ten times the people cost {costs[1].cpu_seconds / costs[0].cpu_seconds:.1f} times the time, and weights "
+            f"and clusters {costs[2].cpu_seconds / costs[1].cpu_seconds:.1f} times. With the ID column as "
+            f"`--group`, the larger file is refused in {refusal.cpu_seconds:.1f} s, start-up included.",
             "",
         ]
     )

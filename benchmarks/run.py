@@ -11,6 +11,7 @@ from pathlib import Path
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
 BENCHMARKS = (
     "against_peers",
+    "against_release",
     "graded",
     "other_methods",
     "cores",
@@ -19,6 +20,7 @@ BENCHMARKS = (
     "analysis",
     "review",
     "large_file",
+    "long_tests",
     "planning",
     "workers",
     "r_bridge",

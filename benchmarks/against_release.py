@@ -1,0 +1,81 @@
+"""A replication of the multi-group study, and both papers in full, beside release 0.1.0. It needs a git clone."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from large_file import ONE_THREAD
+
+ROOT = Path(__file__).resolve().parents[1]
+RELEASE = "3bd6ed1"
+ROUNDS = 3
+REPLICATIONS = """
+from workloads import ALL_METHODS, PAPER_METHODS, conditions, cpu_seconds, draw, replication
+data_sets = [draw(seed, **condition) for seed, condition in enumerate(conditions())]
+replication(data_sets[0])
+for methods in (PAPER_METHODS, ALL_METHODS):
+    print(cpu_seconds(lambda: [replication(each, methods) for each in data_sets]) / len(data_sets))
+"""
+
+
+def environment(tree):
+    return ONE_THREAD | {"PYTHONPATH": os.pathsep.join([str(tree / "src"), str(tree / "benchmarks")])}
+
+
+def replication_seconds(tree):
+    """With the paper's four methods, and with `score` too."""
+    command = [sys.executable, "-c", REPLICATIONS]
+    printed = subprocess.run(command, env=environment(tree), check=True, stdout=subprocess.PIPE, text=True).stdout
+    return [float(seconds) for seconds in printed.split()]
+
+
+def both_papers(tree, folder, cores=1, replications=100):
+    """CPU seconds from an empty `folder` to both reports."""
+    folder.mkdir(parents=True)
+    command = [sys.executable, "-m", "itemdif.cli", "run", "multigroup", "mdif", "--cores", str(cores)]
+    command += ["--replications", str(replications)]
+    with open(folder / "run.log", "w") as log:
+        process = subprocess.Popen(command, cwd=folder, env=environment(tree), stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError((folder / "run.log").read_text())
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure(keep: Path | None = None) -> str:
+    """A Markdown section. The studies' results stay in `keep`, if it is given."""
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as at_once:
+        release, runs = Path(scratch), keep or Path(scratch)
+        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
+        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
+        rounds = [list(at_once.map(replication_seconds, (release, ROOT))) for _ in range(ROUNDS)]
+        papers = list(at_once.map(both_papers, (release, ROOT), (runs / "then", runs / "now")))
+    milliseconds = 1000 * np.median(rounds, axis=0)
+    measured = {
+        "A replication with the paper's four methods, ms": milliseconds[:, 0],
+        "The same with `score`, ms": milliseconds[:, 1],
+        "Both papers in full, minutes": np.array(papers) / 60,
+    }
+    table = "\n".join(
+        f"| {work} | {then:.1f} | {now:.1f} | {now / then:.2f} |" for work, (then, now) in measured.items()
+    )
+    return f"""## Beside release 0.1.0
+
+CPU time, with the two versions running at once on a core each. A replication is the mean over the multi-group study's
+80 conditions, and the median of {ROUNDS} rounds. Both papers in full are `itemdif run multigroup mdif` in an empty
+folder: 8,000 and 50,400 data sets, the training and the reports.
+
+| Work | 0.1.0 | Now | Ratio |
+|---|--:|--:|--:|
+{table}
+
+Today's `score` does more than that of 0.1.0: it makes a fit of its own, in which abilities may have any shape.
+"""
+
+
+if __name__ == "__main__":
+    print(measure(Path(sys.argv[1]) if sys.argv[1:] else None))
