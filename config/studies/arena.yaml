@@ -6,13 +6,15 @@ description: >-
   sets, with the anchors that work best for it, and is told the items' models. Unless a family says otherwise, there
   are 20 2PL items and two groups of 500, the focal group is lower by 0.5, and sizes are shifts in difficulty.
 seed: 31415
-replications: 200
+# Each family has enough for an error of .01 in the power of its leading methods.
+replications: 700
 block_size: 100
 
 design: standard
 
 grids:
   timss:
+    replications: 600
     design: multigroup
     fixed:
       items: timss2019_items.csv
@@ -31,59 +33,57 @@ grids:
     crossed:
       dif_size: [0.5, 0.8]
   balanced:
+    replications: 600
     fixed: {means: [0, -0.5], dif_direction: balanced, dif_size: 0.4}
     crossed:
       dif_share: [0.2, 0.4]
   lone_item:
-    # One item in each data set, so the same precision takes more of them.
-    replications: 1200
+    replications: 1400
     fixed: {dif_items: 1}
     crossed:
       groups:
         - {label: 2 groups, means: [0, -0.5], dif_size: 0.5}
         - {label: 5 groups of 300, n_groups: 5, sizes: 300, means: {normal: [0, 0.5]}, dif_size: 0.7}
   small_and_unequal:
-    replications: 400
+    replications: 900
     fixed: {means: [0, -0.5], dif_share: 0.2, dif_size: 0.8}
     crossed:
       groups:
         - {label: 100 and 100, sizes: 100}
         - {label: 2000 and 60, sizes: [2000, 60]}
   gap_with_guessing:
-    replications: 300
+    replications: 600
     fixed: {model: 3PL, c: 0.2, sizes: 1000, dif_share: 0.2, dif_size: 0.6}
     crossed:
       gap:
         - {label: 1, means: [0, -1]}
         - {label: 1.5, means: [0, -1.5]}
   slopes:
-    replications: 400
+    replications: 600
     fixed: {means: [0, -0.5], dif_share: 0.2, dif_parameter: a, sizes: 800}
     crossed:
       slope:
         - {label: flatter by 0.5, dif_direction: down, dif_size: 0.5}
         - {label: steeper by 0.7, dif_size: 0.7}
   graded_shifts:
-    replications: 400
+    replications: 900
     fixed: {model: graded, n_items: 15, means: [0, -0.5], dif_items: 3}
     crossed:
       dif_size: [0.25, 0.4]
   graded_steps:
-    replications: 400
     fixed: {model: graded, n_items: 15, means: [0, -0.5], dif_items: 3, dif_parameter: steps}
     crossed:
       pattern:
         - {label: spread out, dif_size: 0.35}
         - {label: last step, dif_size: 0.5, dif_steps: [0, 0, 0, 1]}
   non_normal:
-    replications: 300
     fixed: {sizes: 1500, dif_share: 0.2, dif_size: 0.25}
     crossed:
       shape:
         - {label: skewed and lower by 1, ability: [normal, skewed], means: [0, -1]}
         - {label: two humps, ability: [normal, two_humped], means: [0, -0.5]}
   sparse_forms:
-    replications: 300
+    replications: 400
     fixed: {n_items: 40, sizes: 1500, means: [0, -0.5], dif_share: 0.2, dif_size: 0.4}
     crossed:
       forms:
