@@ -7,10 +7,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr, suppress
+from pathlib import Path
 from typing import TextIO
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from itemdif.plugins import PACKAGE
 
 _SNAKEMAKE = logging.getLogger("snakemake.logging")
 _SECONDS_BETWEEN_LINES = 15
@@ -22,7 +25,7 @@ _END = "\0end\n"
 
 @contextmanager
 def condensed_log(held: io.StringIO, local: bool) -> Iterator[None]:
-    """Warnings show at once. Errors go to `held`, as they are only noise if the run was stopped or the disk is full.
+    """Our warnings show at once. Snakemake's, and errors, go to `held`: they are noise after Ctrl-C or a full disk.
 
     The workflow lists failed steps at its end, so a `local` run drops Snakemake's account of each.
     """
@@ -48,11 +51,12 @@ def condensed_log(held: io.StringIO, local: bool) -> Iterator[None]:
                 if bar.disable and (done == total or time.monotonic() - last_line > _SECONDS_BETWEEN_LINES):
                     say(f"{done:,} of {total:,} jobs done")
                     last_line = time.monotonic()
-            if record.levelno == logging.WARNING:
+            if record.levelno == logging.WARNING and Path(record.pathname).is_relative_to(PACKAGE):
                 say(message)
+                return False
             if (local and event == "job_error") or any(text in message for text in _ABOUT_FAILED_STEPS):
                 return False
-            return record.levelno > logging.WARNING
+            return record.levelno >= logging.WARNING
 
         with _filtered(condense), nullcontext() if bar.disable else bar:
             yield

@@ -69,7 +69,7 @@ class _Submission:
     def request(self) -> str:
         asked = self.resources
         memory = asked.get("mem_mb_per_cpu") or asked.get("mem_mb")
-        return f"{memory or 'the default'} MB and {asked.get('runtime') or 'the default'} minutes"
+        return f"{memory or 'the default'} MB and {asked.get('runtime') or 'the default'} min"
 
 
 class Executor(plugin.Executor):

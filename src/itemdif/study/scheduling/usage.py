@@ -53,7 +53,8 @@ class Usage:
         spent = _cpu_seconds([psutil.Process(), *(snakemake if ON_A_NODE in os.environ else [])])
         seconds, _charged = spent - _charged, spent
         elapsed = time.monotonic() - self._start
-        return f"{seconds:.1f} CPU seconds, peak {sum(parts.values()) // _MB} MB ({sizes}), {elapsed:.1f} s elapsed"
+        peak = sum(parts.values()) // _MB
+        return f"{seconds:.1f} CPU seconds, peak {peak} MB ({sizes}), {elapsed:.1f} s on the clock after start-up"
 
     def _watch_children(self) -> None:
         pause = _SECONDS_BETWEEN_LOOKS
