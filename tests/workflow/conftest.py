@@ -56,6 +56,7 @@ class Folder:
 
     def __init__(self, path):
         self.path, self.results, self.env = path, path / "results" / "tiny", dict(os.environ)
+        self.python = sys.executable
 
     def move_to(self, name):
         self.path = self.path.rename(self.path.with_name(name))
@@ -68,7 +69,7 @@ class Folder:
 
     def start(self, *words, module="itemdif.cli"):
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        command = [sys.executable, "-m", module, *map(str, words)]
+        command = [self.python, "-m", module, *map(str, words)]
         return subprocess.Popen(command, cwd=self.path, env=self.env, preexec_fn=as_in_a_terminal, **output)
 
     def run(self, *words, status=0, module="itemdif.cli"):

@@ -44,6 +44,8 @@ def cluster(fresh, tmp_path):
 
 def test_an_error_keeps_the_finished_block_and_only_a_lack_of_memory_is_retried(cluster, unbroken):
     cluster.move_to("Ada's, $HOME")
+    (cluster.path / ".venv").symlink_to(sys.prefix)
+    cluster.python = cluster.path / ".venv" / os.path.relpath(sys.executable, sys.prefix)
     cluster.edit("def mine(analysis):\n", FAULT, file="mine.py")
     run = ("run", "tiny.yaml", *ON_SLURM, "results/tiny/rates.csv", "--seconds-between-status-checks=1")
 

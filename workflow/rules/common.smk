@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from snakemake.script import PythonScript, ScriptBase
+
 from itemdif.errors import InputError
 from itemdif.study.project.upgrade import check_version
 from itemdif.study.results.snapshot import snapshot
@@ -28,6 +30,13 @@ def without_traceback(status):
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(status)
 
+
+def execute_with_quoted_python(script, command, **values):
+    """Snakemake leaves the path of Python unquoted, so no script would start from a folder such as `My Documents`."""
+    return ScriptBase._execute_cmd(script, command.replace("{py_exec}", "{py_exec:q}"), **values)
+
+
+PythonScript._execute_cmd = execute_with_quoted_python
 
 with without_traceback(2):
     check_version(Path(workflow.basedir))
