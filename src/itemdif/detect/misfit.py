@@ -4,7 +4,7 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.irt.fit import Fit
-from itemdif.irt.sample import REAL
+from itemdif.irt.sample import REAL, Block
 
 DRAWS = 199
 _MOST_CELLS = 60_000_000
@@ -30,8 +30,9 @@ def own_rmsd(flexible: Fit) -> Array:
 
     Misfit that the groups share is in both curves, and so cancels. Each ability counts by the people who answered.
     """
-    residuals = flexible.by_pair(flexible.counts.scored) - _pooled_curves(flexible) * _given(flexible)
-    return _root_mean_squares(flexible, residuals[..., None])[0]
+    pooled = _Pooled(flexible)
+    residuals = flexible.by_pair(flexible.counts.scored) - pooled.curves * pooled.given
+    return pooled.root_mean_squares(residuals[..., None])[0]
 
 
 def null_own_rmsd(flexible: Fit, rng: np.random.Generator) -> Array:
@@ -39,31 +40,52 @@ def null_own_rmsd(flexible: Fit, rng: np.random.Generator) -> Array:
 
     Each person's, or cluster's, part of the residual curves takes a normal multiplier.
     """
-    responses = flexible.sample.responses
+    responses, pooled, posteriors = flexible.sample.responses, _Pooled(flexible), list(flexible.posteriors())
     unit = np.arange(len(responses.group)) if responses.cluster is None else responses.cluster
     multipliers = rng.standard_normal((unit.max() + 1, DRAWS), REAL)
-    steps = _ability_steps(flexible, unit, multipliers)
+    steps = _ability_steps(flexible, posteriors, unit, multipliers)
     n_batches = -(-DRAWS * flexible.counts.scored.size // _MOST_CELLS)
     results = []
     for draws in np.array_split(np.arange(DRAWS), min(n_batches, DRAWS)):
-        residuals = _multiplied_residuals(flexible, unit, multipliers[:, draws], steps[..., draws])
-        results.append(_root_mean_squares(flexible, residuals))
-    return np.concatenate(results) * np.sqrt(_shortfall(flexible))
+        residuals = _multiplied_residuals(pooled, posteriors, unit, multipliers[:, draws], steps[..., draws])
+        results.append(pooled.root_mean_squares(residuals))
+    return np.concatenate(results) * np.sqrt(pooled.shortfall())
 
 
-def _shortfall(flexible: Fit) -> Array:
-    """(groups, items) how many times the squared residuals fall short of their expectation, or else 1.
+class _Pooled:
+    """The pseudo-observed curves of all groups together."""
 
-    Where nobody in a group gets a hard item right, its residuals are tiny just when its curve is far off.
-    """
-    pooled, given = _pooled_curves(flexible), _given(flexible)
-    scored = flexible.by_pair(flexible.counts.scored)
-    expected = (given * pooled * (1 - pooled)).sum(axis=(2, 3))
-    found = (scored * (1 - pooled) ** 2 + (given - scored) * pooled**2).sum(axis=(2, 3))
-    return np.maximum(expected / np.maximum(found, 1e-300), 1)
+    def __init__(self, flexible: Fit) -> None:
+        self.fit = flexible
+        self.given = np.maximum(flexible.by_pair(flexible.counts.given), 1e-12)[:, :, None]
+        """(groups, items, 1, nodes) the people who answered, kept off 0."""
+        everyone = self.given.sum(axis=0)
+        self.curves = flexible.by_pair(flexible.counts.scored).sum(axis=0) / everyone
+        """(items, S, nodes)"""
+        self.shares = (self.given / everyone).astype(REAL)
+
+    def shortfall(self) -> Array:
+        """(groups, items) how many times the squared residuals fall short of their expectation, or else 1.
+
+        Where nobody in a group gets a hard item right, its residuals are tiny just when its curve is far off.
+        """
+        curves, scored = self.curves, self.fit.by_pair(self.fit.counts.scored)
+        expected = (self.given * curves * (1 - curves)).sum(axis=(2, 3))
+        found = (scored * (1 - curves) ** 2 + (self.given - scored) * curves**2).sum(axis=(2, 3))
+        return np.maximum(expected / np.maximum(found, 1e-300), 1)
+
+    def root_mean_squares(self, residuals: Array) -> Array:
+        """(draws, groups, items) from residual numbers of people, shaped (groups, items, S, nodes, draws)."""
+        responses, result = self.fit.sample.responses, []
+        for own, given in zip(residuals, self.given, strict=True):
+            # The residual of the score 0 is minus the sum of the others.
+            squares = (own**2).sum(axis=1) + own.sum(axis=1) ** 2
+            result.append((1 / given @ squares)[:, 0].T / given.sum(axis=(1, 2)))
+        mean_squares = np.stack(result, axis=1) / (responses.max_scores + 1)
+        return np.where(responses.answered > 0, np.sqrt(mean_squares), np.nan)
 
 
-def _ability_steps(flexible: Fit, unit: Array, multipliers: Array) -> Array:
+def _ability_steps(flexible: Fit, posteriors: list[tuple[Block, Array]], unit: Array, multipliers: Array) -> Array:
     """(groups, parameters, draws) one scoring step of each group's abilities, which stands in for a refit.
 
     The items need none, as a change in a shared curve cancels.
@@ -71,29 +93,31 @@ def _ability_steps(flexible: Fit, unit: Array, multipliers: Array) -> Array:
     abilities = flexible.abilities
     information = np.tile(np.diag(abilities.precision), (len(abilities.mean), 1, 1))
     gradients = np.zeros((*information.shape[:2], DRAWS))
-    for block, posterior in flexible.posteriors():
+    for block, posterior in posteriors:
         weighted = abilities.derivatives[block.group] @ posterior
         information[block.group] += weighted @ (weighted / block.weights).T
         gradients[block.group] += weighted @ multipliers[unit[block.people]]
     return np.linalg.solve(information, gradients)
 
 
-def _multiplied_residuals(flexible: Fit, unit: Array, multipliers: Array, steps: Array) -> Array:
+def _multiplied_residuals(
+    pooled: _Pooled, posteriors: list[tuple[Block, Array]], unit: Array, multipliers: Array, steps: Array
+) -> Array:
     """(groups, items, S, nodes, draws) the people with each score, less those that the pooled curve expects."""
-    pooled, given = _pooled_curves(flexible).astype(REAL)[..., None], _given(flexible)
-    sums = np.zeros((len(given), *pooled.shape[:-1], multipliers.shape[1]), REAL)
-    for block, posterior in flexible.posteriors():
+    curves = pooled.curves.astype(REAL)[..., None]
+    sums = np.zeros((len(pooled.given), *curves.shape[:-1], multipliers.shape[1]), REAL)
+    for block, posterior in posteriors:
         # By the information identity, a step acts as if each multiplier had fallen by the person's gradient times it.
-        gradients = flexible.abilities.derivatives[block.group] @ posterior / block.weights
+        gradients = pooled.fit.abilities.derivatives[block.group] @ posterior / block.weights
         refitted = multipliers[unit[block.people]] - (gradients.T @ steps[block.group]).astype(REAL)
         terms = _sums_over_people(block.design, posterior, refitted)
         own = sums[block.group]
         own[block.item, block.step] += terms[: len(block.item)]
-        own[block.partial] -= pooled[block.partial] * terms[len(block.item) : -1, None]
-        own[block.always] -= pooled[block.always] * terms[-1]
+        own[block.partial] -= curves[block.partial] * terms[len(block.item) : -1, None]
+        own[block.always] -= curves[block.always] * terms[-1]
     # The pooled curve moves with the draw too.
     total = sums.sum(axis=0)
-    for own, share in zip(sums, (given / given.sum(axis=0)).astype(REAL), strict=True):
+    for own, share in zip(sums, pooled.shares, strict=True):
         own -= share[..., None] * total
     return sums
 
@@ -104,27 +128,6 @@ def _sums_over_people(design: Array, posterior: Array, multipliers: Array) -> Ar
         return np.stack([design * node @ multipliers for node in posterior], axis=1)
     weighted = np.multiply(posterior.T[:, :, None], multipliers[:, None], order="C")
     return (design @ weighted.reshape(len(weighted), -1)).reshape(len(design), *weighted.shape[1:])
-
-
-def _root_mean_squares(flexible: Fit, residuals: Array) -> Array:
-    """(draws, groups, items) from residual numbers of people, shaped (groups, items, S, nodes, draws)."""
-    responses, result = flexible.sample.responses, []
-    for own, given in zip(residuals, _given(flexible)[:, :, 0], strict=True):
-        # The residual of the score 0 is minus the sum of the others.
-        squares = np.einsum("isnd,isnd->ind", own, own) + own.sum(axis=1) ** 2
-        result.append(np.einsum("ind,in->di", squares, 1 / given) / given.sum(axis=1))
-    mean_squares = np.stack(result, axis=1) / (responses.max_scores + 1)
-    return np.where(responses.answered > 0, np.sqrt(mean_squares), np.nan)
-
-
-def _pooled_curves(flexible: Fit) -> Array:
-    """(items, S, nodes)"""
-    return flexible.by_pair(flexible.counts.scored).sum(axis=0) / _given(flexible).sum(axis=0)
-
-
-def _given(flexible: Fit) -> Array:
-    """(groups, items, 1, nodes) the people who answered, kept off 0."""
-    return np.maximum(flexible.by_pair(flexible.counts.given), 1e-12)[:, :, None]
 
 
 def _mean_squares(residual: Array, density: Array) -> Array:
