@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from itemdif.data import Array
+from itemdif.detect.score_test.averaged_link import with_averaged_link
 from itemdif.detect.score_test.blocks import shifted_blocks
 from itemdif.detect.score_test.efficient_scores import ScoreTests, Shifts
 from itemdif.detect.score_test.link import STANDS_OUT, Link, judge_link
@@ -36,7 +37,8 @@ class Purified:
 
     z: Array
     """(groups, items, ways) for a shift, positive where the item is harder for the group than for the others; for a
-    steeper curve, given the shift; and for each later step, given those."""
+    steeper curve, given the shift; and for each later step, given those. A shift's z is averaged over the plausible
+    links, so it differs a little from that of `shifts`."""
     shifts: Shifts
     """In logits. A group that cannot be linked has them too, but only their differences mean anything."""
     freed: Array
@@ -69,7 +71,8 @@ def purified_tests(shared: Fit, anchors: Array | None) -> Purified:
         again = _free_shifts(start, candidates, anchors is not None)
         kept = with_mirrors(reshaped, shared.sample)
         result = replace(again, z=np.where(kept[..., None], result.z, again.z))
-    return replace(result, z=np.where(result.link.linked[:, None, None], result.z, np.nan))
+    z = result.z if anchors is not None else _z_over_links(result)
+    return replace(result, z=np.where(result.link.linked[:, None, None], z, np.nan))
 
 
 def refit(start: Fit, shifted: Array, reshaped: Array, tolerance: float = TOLERANCE) -> Fit:
@@ -126,6 +129,20 @@ def _free_shifts(current: Fit, candidates: Array, anchored: bool) -> Purified:
         current = refit(current, beyond_doubt | reshaped, reshaped)
     z, shifts = tests.z_values(freed), tests.shifts(freed)
     return Purified(z, shifts, freed, judge_link(shifts, current.slopes, anchored), cycled, current)
+
+
+def _z_over_links(result: Purified) -> Array:
+    """The z's, with each shift's taken over all the links that the other items allow."""
+    sample = result.fit.sample
+    freed, reshaped = with_mirrors(result.freed, sample), with_mirrors(result.fit.parameters.reshaped, sample)
+    shift = with_averaged_link(result.z[..., 0], result.shifts, result.fit.slopes, freed, ~reshaped)
+    # Two groups that alone were given an item have one test between them.
+    given = sample.responses.answered > 0
+    items = np.flatnonzero(given.sum(axis=0) == 2)
+    one, other = np.nonzero(given[:, items].T)[1].reshape(-1, 2).T
+    shift[one, items] = (shift[one, items] - shift[other, items]) / 2
+    shift[other, items] = -shift[one, items]
+    return np.concatenate([shift[..., None], result.z[..., 1:]], axis=2)
 
 
 def score_tests(fit: Fit, freed: Array, candidates: Array) -> ScoreTests:
