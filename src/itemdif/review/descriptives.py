@@ -20,8 +20,8 @@ class Moments(NamedTuple):
     """Of one group's points on the items. NaN marks what its answers cannot give."""
 
     means: Array
-    covariance: Array
-    """(items, items) among the people who answered both."""
+    alpha: float
+    """Cronbach's. It is NaN if some pair of the group's items was never given together."""
     item_rest: Array
     """Each item's correlation with the sum of the others, in which an unanswered one counts as its mean."""
 
@@ -49,7 +49,8 @@ def item_statistics(responses: Responses, moments: list[Moments], model: Verdict
 
 def group_statistics(responses: Responses, moments: list[Moments], model: VerdictModel | None) -> pd.DataFrame:
     """A row for each group: its ability on the reference's scale, and the reliability of its scores."""
-    table = pd.DataFrame({"group": responses.groups, "n": responses.group_sizes, "alpha": list(map(_alpha, moments))})
+    alphas = [own.alpha for own in moments]
+    table = pd.DataFrame({"group": responses.groups, "n": responses.group_sizes, "alpha": alphas})
     if model is None:
         return table.assign(irt_reliability=np.nan, trait_mean=np.nan, trait_sd=np.nan)
     sds = model.fit.sd / model.fit.sd[0]
@@ -83,7 +84,9 @@ def _moments(responses: Responses, points: Array, group: int) -> Moments:
         rest_squares += (weights * rest**2).sum(axis=0)
     own = np.diag(products)
     rest_spread = np.maximum(rest_squares - _ratio(rest_sums**2, answers), 0)
-    return Moments(means, _ratio(products, pairs), _ratio(products.sum(axis=1) - own, np.sqrt(own * rest_spread)))
+    given = np.isfinite(means)
+    alpha = _alpha(_ratio(products, pairs)[np.ix_(given, given)])
+    return Moments(means, alpha, _ratio(products.sum(axis=1) - own, np.sqrt(own * rest_spread)))
 
 
 def _answers(responses: Responses, points: Array, group: int) -> Iterator[tuple[Array, Array]]:
@@ -95,10 +98,9 @@ def _answers(responses: Responses, points: Array, group: int) -> Iterator[tuple[
         yield points[np.arange(responses.n_items), scores], (scores != MISSING) * responses.unit_weights[some, None]
 
 
-def _alpha(moments: Moments) -> float:
-    """Cronbach's. It is NaN if some pair of the group's items was never given together."""
-    given = np.isfinite(moments.means)
-    covariance, n_items = moments.covariance[np.ix_(given, given)], given.sum()
+def _alpha(covariance: Array) -> float:
+    """From the covariance of each two items among the people who answered both."""
+    n_items = len(covariance)
     return float(_ratio(n_items * (covariance.sum() - covariance.trace()), (n_items - 1) * covariance.sum()))
 
 
