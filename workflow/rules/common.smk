@@ -138,6 +138,11 @@ def job_priority(wildcards):
     return 0.5 if plan_of(wildcards).settings.magnitude else 0
 
 
+def summary_memory(wildcards, input):
+    """A block is read whole, and its rows take up to 40 times the room of their file."""
+    return 1000 + 50 * int(max(input.size_files_mb))
+
+
 def model_memory(wildcards, input):
     """The rows are held about four times over: as read, as joined, and in XGBoost's own form."""
     return 600 + 5 * int(input.size_mb)

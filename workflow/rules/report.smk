@@ -17,8 +17,8 @@ rule summarize:
         "results/{study}/logs/summarize.log",
     priority: 1
     resources:
-        mem_mb=1000,
-        runtime=lambda wildcards, input: 5 + len(input) // 500,
+        mem_mb=summary_memory,
+        runtime=lambda wildcards, input: 5 + len(input) // 500 + int(input.size_mb) // 500,
     conda:
         as_installed
     script:

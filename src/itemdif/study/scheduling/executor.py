@@ -9,6 +9,7 @@ import logging
 import os
 import re
 import shlex
+import shutil
 import sys
 import threading
 from collections import Counter
@@ -74,6 +75,8 @@ class _Submission:
 
 class Executor(plugin.Executor):
     def __init__(self, workflow: Any, logger: logging.Logger) -> None:
+        if not shutil.which("sbatch"):
+            raise WorkflowError("This machine has no sbatch. Run on the cluster, or leave out the profile slurm.")
         self._ending = threading.Event()
         self._submitting = threading.RLock()
         self._folders: set[Path] = set()
