@@ -14,7 +14,7 @@ design: standard
 
 grids:
   timss:
-    replications: 600
+    replications: 400
     design: multigroup
     fixed:
       items: timss2019_items.csv
@@ -33,12 +33,12 @@ grids:
     crossed:
       dif_size: [0.5, 0.8]
   balanced:
-    replications: 600
+    replications: 500
     fixed: {means: [0, -0.5], dif_direction: balanced, dif_size: 0.4}
     crossed:
       dif_share: [0.2, 0.4]
   lone_item:
-    replications: 1400
+    replications: 1000
     fixed: {dif_items: 1}
     crossed:
       groups:
@@ -52,25 +52,26 @@ grids:
         - {label: 100 and 100, sizes: 100}
         - {label: 2000 and 60, sizes: [2000, 60]}
   gap_with_guessing:
-    replications: 600
+    replications: 500
     fixed: {model: 3PL, c: 0.2, sizes: 1000, dif_share: 0.2, dif_size: 0.6}
     crossed:
       gap:
         - {label: 1, means: [0, -1]}
         - {label: 1.5, means: [0, -1.5]}
   slopes:
-    replications: 600
+    replications: 400
     fixed: {means: [0, -0.5], dif_share: 0.2, dif_parameter: a, sizes: 800}
     crossed:
       slope:
         - {label: flatter by 0.5, dif_direction: down, dif_size: 0.5}
         - {label: steeper by 0.7, dif_size: 0.7}
   graded_shifts:
-    replications: 900
+    replications: 800
     fixed: {model: graded, n_items: 15, means: [0, -0.5], dif_items: 3}
     crossed:
       dif_size: [0.25, 0.4]
   graded_steps:
+    replications: 600
     fixed: {model: graded, n_items: 15, means: [0, -0.5], dif_items: 3, dif_parameter: steps}
     crossed:
       pattern:
