@@ -29,6 +29,7 @@ grids:
     crossed:
       dif_size: [0.3, 0.5]
   one_way_40:
+    replications: 1200
     fixed: {means: [0, -0.5], dif_share: 0.4}
     crossed:
       dif_size: [0.5, 0.8]
