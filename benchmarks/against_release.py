@@ -16,9 +16,9 @@ ROUNDS = 3
 REPLICATIONS = """
 from workloads import ALL_METHODS, PAPER_METHODS, conditions, cpu_seconds, draw, replication
 data_sets = [draw(seed, **condition) for seed, condition in enumerate(conditions())]
-replication(data_sets[0])
-for methods in (PAPER_METHODS, ALL_METHODS):
-    print(cpu_seconds(lambda: [replication(each, methods) for each in data_sets]) / len(data_sets))
+for responses in data_sets:  # A first pass is slower, most of all in the release.
+    replication(responses, PAPER_METHODS)
+print(cpu_seconds(lambda: [replication(each, ALL_METHODS) for each in data_sets]) / len(data_sets))
 """
 
 
@@ -27,10 +27,9 @@ def environment(tree):
 
 
 def replication_seconds(tree):
-    """With the paper's four methods, and with `score` too."""
     command = [sys.executable, "-c", REPLICATIONS]
     printed = subprocess.run(command, env=environment(tree), check=True, stdout=subprocess.PIPE, text=True).stdout
-    return [float(seconds) for seconds in printed.split()]
+    return float(printed)
 
 
 def both_papers(tree, folder, cores=1, replications=100):
@@ -56,8 +55,7 @@ def measure(keep: Path | None = None) -> str:
         papers = list(at_once.map(both_papers, (release, ROOT), (runs / "then", runs / "now")))
     milliseconds = 1000 * np.median(rounds, axis=0)
     measured = {
-        "A replication with the paper's four methods, ms": milliseconds[:, 0],
-        "The same with `score`, ms": milliseconds[:, 1],
+        "A replication with all five methods, ms": milliseconds,
         "Both papers in full, minutes": np.array(papers) / 60,
     }
     table = "\n".join(
