@@ -24,7 +24,7 @@ from itemdif.review.settings import Settings
 from itemdif.review.workbook import write_review
 from itemdif.spreadsheet import write_csv
 
-_PACKAGES = ("itemdif", "numpy", "scipy", "pandas", "xgboost", "xgboost-cpu")
+_PACKAGES = ("itemdif", "numpy", "numba", "scipy", "pandas", "xgboost", "xgboost-cpu")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

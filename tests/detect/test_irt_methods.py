@@ -8,13 +8,17 @@ from numpy.testing import assert_allclose
 
 import itemdif
 from itemdif.data import MISSING
-from itemdif.detect import misfit
+from itemdif.designs.multigroup import multigroup
+from itemdif.detect import misfit, wald_tests
 from itemdif.detect.analysis import Analysis
 from itemdif.detect.methods.lord import lord
 from itemdif.detect.methods.rmsd import rmsd
 from itemdif.detect.methods.score import score
 from itemdif.detect.methods.wald import wald
 from itemdif.magnitude.detector import mdif
+from itemdif.study.load import load_study
+from itemdif.study.project import BUNDLED
+from itemdif.study.simulation.replications import draw
 
 DETECTORS = [rmsd, wald, score, mdif]
 
@@ -278,3 +282,15 @@ def test_lord_follows_the_items_slopes(simulate):
     assert np.mean([rows.p_value[1:15] <= 0.05 for rows in found]) < 0.07
     assert np.mean([rows.effect[0] for rows in found]) == pytest.approx(0.6, abs=0.07)
     assert set(found[0].df[found[0].test == "any"]) == {2}
+
+
+def test_wald_fits_closer_where_it_would_lose_a_test(monkeypatch):
+    wanted = {"n_groups": 2, "focal": "Morocco", "dif_parameter": "a", "dif_items": 9}
+    cells = load_study(BUNDLED / "config" / "studies" / "multigroup.yaml").cells
+    cell = next(cell for cell in cells if wanted.items() <= cell.condition.items())
+    responses, _, _ = draw(multigroup, cell.condition, cell.seed, 96)
+    analysis = Analysis(responses, anchors="wald2", guessing_prior=False)
+
+    assert "failed" not in wald(analysis).status
+    monkeypatch.setattr(wald_tests, "_CLOSE_TOLERANCE", 1.0)
+    assert "failed" in wald(analysis).status

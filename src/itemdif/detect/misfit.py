@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from itemdif.data import Array
+from itemdif.data import MISSING, Array
 from itemdif.irt.fit import Fit
 from itemdif.irt.sample import REAL, Block
 
@@ -110,11 +110,16 @@ def _multiplied_residuals(
         # By the information identity, a step acts as if each multiplier had fallen by the person's gradient times it.
         gradients = pooled.fit.abilities.derivatives[block.group] @ posterior / block.weights
         refitted = multipliers[unit[block.people]] - (gradients.T @ steps[block.group]).astype(REAL)
-        terms = _sums_over_people(block.design, posterior, refitted)
-        own = sums[block.group]
-        own[block.item, block.step] += terms[: len(block.item)]
-        own[block.partial] -= curves[block.partial] * terms[len(block.item) : -1, None]
-        own[block.always] -= curves[block.always] * terms[-1]
+        top = pooled.fit.layout.max_scores[block.items]
+        at, step = np.nonzero(np.arange(top.max(initial=0)) < top[:, None])
+        given = block.scores != MISSING
+        to_all = given.all(axis=1)
+        marks = [block.scores[at] == step[:, None] + 1, given[~to_all], np.ones((1, len(block.people)))]
+        terms = _sums_over_people(np.concatenate(marks, dtype=REAL), posterior, refitted)
+        own, partial, always = sums[block.group], block.items[~to_all], block.items[to_all]
+        own[block.items[at], step] += terms[: len(at)]
+        own[partial] -= curves[partial] * terms[len(at) : -1, None]
+        own[always] -= curves[always] * terms[-1]
     # The pooled curve moves with the draw too.
     total = sums.sum(axis=0)
     for own, share in zip(sums, pooled.shares, strict=True):
@@ -125,7 +130,7 @@ def _multiplied_residuals(
 def _sums_over_people(design: Array, posterior: Array, multipliers: Array) -> Array:
     """(terms, nodes, draws) of the three's product. The posterior weighs whichever of the other two is smaller."""
     if len(design) < multipliers.shape[1]:
-        return np.stack([design * node @ multipliers for node in posterior], axis=1)
+        return np.stack([design * node @ multipliers for node in np.ascontiguousarray(posterior)], axis=1)
     weighted = np.multiply(posterior.T[:, :, None], multipliers[:, None], order="C")
     return (design @ weighted.reshape(len(weighted), -1)).reshape(len(design), *weighted.shape[1:])
 

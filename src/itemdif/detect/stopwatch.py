@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from itemdif.errors import FitError
+from itemdif.stats.compiled import COMPILING
 
 T = TypeVar("T")
 Cost = dict[object, float]
@@ -57,4 +58,5 @@ class Stopwatch:
             self._running[-1].update(cost)
 
     def _unaccounted(self) -> float:
-        return time.process_time() - self._accounted
+        # Compiling would be charged to whichever detector happens to run first.
+        return time.process_time() - COMPILING.seconds - self._accounted

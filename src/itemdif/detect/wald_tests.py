@@ -1,11 +1,12 @@
 """Wald tests of equal item parameters across groups (Langer, 2008; Woods, Cai and Wang, 2013)."""
 
-from dataclasses import replace
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from itemdif.data import Array
+from itemdif.errors import FitError
 from itemdif.irt.fit import Fit, fit
 from itemdif.irt.information import Form, Information
 from itemdif.irt.items import SLOPE
@@ -15,6 +16,7 @@ from itemdif.irt.sandwich import Sandwich, design_meat
 
 # For each group. Wald-2 has far more parameters among which to share the gain that is left.
 _WALD1_TOLERANCE, _WALD2_TOLERANCE = 1e-4, 5e-4
+_CLOSE_TOLERANCE = 1e-6
 _FEWEST_WITH_A_SCORE = 4.5
 _ENTRIES_AT_ONCE = 4_000_000
 
@@ -48,12 +50,14 @@ def wald1(start: Fit, anchors: Array, form: Form) -> WaldTests:
 
     The `start` is a shared fit, or better the groups' separate calibrations.
     """
-    if start.parameters.own.any():
-        weights = np.broadcast_to(start.sample.responses.answered[..., None], start.by_group.shape)
-        values = start.values.copy()
-        values[np.flatnonzero(anchors)] = np.average(start.by_group, axis=0, weights=weights + 1e-9)[anchors]
-        start = replace(start, values=values)
-    return _tests(_free_fit(start, ~anchors, fixed_groups=False), ~anchors, form)
+    free = _free_fit(start, ~anchors, fixed_groups=False)
+    tests = _tests(free, ~anchors, form)
+    if (np.isnan(tests.omnibus.chi2) & (tests.omnibus.df > 0)).any():
+        # Along a weak item's ridge, the observed information is often positive definite only close to the top.
+        with suppress(FitError):
+            closer = fit(free.sample, free.parameters.spec, free, len(free.mean) * _CLOSE_TOLERANCE)
+            return _tests(closer, ~anchors, form)
+    return tests
 
 
 def crossed_wald1(shared: Fit, anchors: Array, form: Form) -> WaldTests:

@@ -7,9 +7,12 @@ import numpy as np
 from itemdif.data import Array
 from itemdif.irt import quadrature
 from itemdif.irt.abilities import FlexibleAbilities, NormalAbilities
-from itemdif.irt.items import SLOPE, gradient_and_information
+from itemdif.irt.complete_data import gradient_and_information
+from itemdif.irt.expectation import Expectation
+from itemdif.irt.items import SLOPE
 from itemdif.irt.parameters import Parameters
 from itemdif.irt.sample import Sample
+from itemdif.stats.compiled import compiled
 from itemdif.stats.fixed_point import Cycle
 
 # A group of a few people can look as if it had no spread at all, which no grid resolves.
@@ -47,8 +50,8 @@ class _ItemCycle:
     def _item_step(self, values: Array, abilities: NormalAbilities | FlexibleAbilities) -> _ItemStep:
         parameters, layout = self.parameters, self.parameters.row_layout
         curves, derivatives = layout.curves_and_derivatives(values, abilities.nodes)
-        counts = parameters.expectation.counts(curves, abilities.log_density)
-        gradient, information = gradient_and_information(curves, derivatives, counts.scored, counts.given)
+        counts = Expectation(self.sample, parameters.rows, curves.by_score, abilities.log_density).counts()
+        gradient, information = gradient_and_information(curves.by_score, derivatives, counts.by_score)
         log_prior, prior_gradient, prior_curvature = parameters.prior(values)
         np.einsum("rss->rs", information)[:] += prior_curvature
         step = parameters.step(values, gradient + prior_gradient, information)
@@ -100,10 +103,11 @@ class NormalCycle(_ItemCycle):
         super().__init__(sample, parameters)
         self.nodes = nodes
         self._group_precision = np.concatenate([sample.group_weights, 2 * sample.group_weights])
-        self._unanchored = (parameters.own | (sample.responses.answered == 0)).all(axis=1) & parameters.tied
+        self._unanchored = (parameters.own | (sample.responses.answered == 0)).all(axis=1)
         # The group whose mean and SD set each group's scale.
         spec = parameters.spec
         self._standard = np.arange(self.n_groups) if spec.fixed_groups else np.full(self.n_groups, spec.standard_group)
+        self._standard_of_row = self._standard[parameters.group]
 
     def pack(self, values: Array, mean: Array, sd: Array) -> Array:
         return np.concatenate([values.ravel(), mean, np.log(sd)])
@@ -132,27 +136,15 @@ class NormalCycle(_ItemCycle):
         """Each group's new mean and SD."""
         # Moments are compared with the grid's own, so that its ends do not bias them.
         excess = found.people / self.sample.group_weights[:, None] - np.exp(old.log_density)
-        first, second = (excess * old.standardized).sum(axis=1), (excess * old.standardized**2).sum(axis=1)
-
-        # The moments that set the scale move the items too, so the items' priors have a say in them.
-        standard, slope = self._standard[self.parameters.group], values[:, SLOPE]
-
-        def per_person(by_row: Array) -> Array:
-            return np.bincount(standard, by_row, self.n_groups) / self.sample.group_weights
-
-        shifted = -np.vecdot(found.prior_gradient, self.parameters.harder) * slope
-        first = first + per_person(shifted * old.sd[standard])
-        second = second + per_person(found.prior_gradient[:, SLOPE] * slope - shifted * old.mean[standard])
-        second = second / (1 + per_person(found.prior_curvature[:, SLOPE] * slope**2) / 2)
-        sd = old.sd * np.sqrt(np.maximum(1 + second - first**2, _LEAST_VARIANCE_RATIO))
-        return old.mean + old.sd * first, sd.clip(*_SD_RANGE)
+        of_rows = self._standard_of_row, values, self.parameters.harder, found.prior_gradient, found.prior_curvature
+        return _new_moments(excess, old.standardized, old.mean, old.sd, self.sample.group_weights, *of_rows)
 
     def _rescale(self, values: Array, mean: Array, sd: Array, old: NormalAbilities) -> tuple[Array, Array, Array]:
         """Undo the moves that only change the scale, and let the items absorb them."""
         parameters, standard = self.parameters, self._standard
         scale = sd[standard] / old.sd[standard]
         offset = mean[standard] - scale * old.mean[standard]
-        if self._unanchored.any():
+        if parameters.tied and self._unanchored.any():
             # Only the shifts' prior places a group that shares no item, and it wants them centred.
             group, slope = parameters.group[parameters.n_items :], values[parameters.n_items :, SLOPE]
             pull = np.bincount(group, slope * parameters.shifts(values), self.n_groups)
@@ -160,3 +152,38 @@ class NormalCycle(_ItemCycle):
         values -= parameters.harder * (values[:, SLOPE] * offset[parameters.group])[:, None]
         values[:, SLOPE] *= scale[parameters.group]
         return values, (mean - offset) / scale, sd / scale
+
+
+@compiled
+def _new_moments(
+    excess: Array,
+    z: Array,
+    mean: Array,
+    sd: Array,
+    people: Array,
+    standard: Array,
+    values: Array,
+    harder: Array,
+    prior_gradient: Array,
+    prior_curvature: Array,
+) -> tuple[Array, Array]:
+    """From the (groups, nodes) `excess` of each group's posteriors over its density, at the standardized nodes `z`."""
+    first, second, stiffness = np.zeros(len(mean)), np.zeros(len(mean)), np.ones(len(mean))
+    # The moments that set the scale move the items too, so the items' priors have a say in them.
+    for row, group in enumerate(standard):
+        slope, shifted = values[row, SLOPE], 0.0
+        for slot in range(values.shape[1]):
+            shifted -= prior_gradient[row, slot] * harder[row, slot] * slope
+        first[group] += shifted * sd[group] / people[group]
+        second[group] += (prior_gradient[row, SLOPE] * slope - shifted * mean[group]) / people[group]
+        stiffness[group] += prior_curvature[row, SLOPE] * slope**2 / 2 / people[group]
+    new_mean, new_sd = np.empty(len(mean)), np.empty(len(mean))
+    for group in range(len(mean)):
+        shift, spread = first[group], second[group]
+        for node in range(z.shape[1]):
+            shift += excess[group, node] * z[group, node]
+            spread += excess[group, node] * z[group, node] ** 2
+        ratio = max(1 + spread / stiffness[group] - shift**2, _LEAST_VARIANCE_RATIO)
+        new_mean[group] = mean[group] + sd[group] * shift
+        new_sd[group] = min(max(sd[group] * np.sqrt(ratio), _SD_RANGE[0]), _SD_RANGE[1])
+    return new_mean, new_sd

@@ -11,9 +11,10 @@ from itemdif.errors import FitError
 from itemdif.irt import quadrature
 from itemdif.irt.abilities import FlexibleAbilities, NormalAbilities
 from itemdif.irt.cycles import FlexibleCycle, NormalCycle
+from itemdif.irt.expectation import Counts, Expectation
 from itemdif.irt.items import FIRST_INTERCEPT, GUESSING, SLOPE, Curves, ItemLayout
 from itemdif.irt.parameters import FitSpec, Parameters
-from itemdif.irt.sample import Block, Counts, Sample
+from itemdif.irt.sample import Block, Sample
 from itemdif.stats.fixed_point import Cycle, ascend
 
 TOLERANCE = 1e-5
@@ -92,16 +93,20 @@ class Fit:
 
     def posteriors(self) -> Iterator[tuple[Block, Array]]:
         """Each block of people, and its (nodes, people) posterior times the weights."""
-        return self.parameters.expectation.posteriors(self.curves, self.log_density)
+        return self._expectation.posteriors()
 
     @cached_property
     def counts(self) -> Counts:
         """With a row for each (group, item), group by group."""
-        return self.sample.by_pair.counts(self.curves.rows(self.parameters.rows.ravel()), self.log_density)
+        return self._expectation.counts(by_pair=True)
 
     @cached_property
     def log_likelihood(self) -> float:
-        return self.parameters.expectation.counts(self.curves, self.log_density).log_likelihood
+        return self._expectation.counts().log_likelihood
+
+    @cached_property
+    def _expectation(self) -> Expectation:
+        return Expectation(self.sample, self.parameters.rows, self.curves.by_score, self.log_density)
 
     def by_pair(self, rows: Array) -> Array:
         """(groups, items, ...) from the rows of `counts`."""
@@ -162,6 +167,11 @@ def _converge(cycle: Callable[[Array], Cycle], point: Array, tolerance: float) -
 def _values_from(start: Fit, parameters: Parameters) -> Array:
     values = start.by_group[parameters.group, parameters.item]
     values[: parameters.n_items] = start.shared_values
+    if start.parameters.spec.fixed_groups:
+        # An item that each group had to itself, and that all now share, starts at the mean of their estimates.
+        joined = np.flatnonzero(~parameters.own.any(axis=0))
+        answers = np.broadcast_to(start.sample.responses.answered[..., None], start.by_group.shape)
+        values[joined] = np.average(start.by_group, axis=0, weights=answers + 1e-9)[joined]
     if parameters.spec.guessing_prior and not start.parameters.spec.guessing_prior and start.layout.has_guessing:
         values[:, GUESSING] = np.maximum(values[:, GUESSING], _RESTART_GUESSING) * parameters.active[:, GUESSING]
     return values

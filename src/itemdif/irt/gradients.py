@@ -7,7 +7,10 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.irt.fit import Fit
+from itemdif.irt.polynomials import coefficients
 from itemdif.irt.sample import REAL, Block
+from itemdif.stats import lanes
+from itemdif.stats.compiled import compiled
 
 
 class Local:
@@ -40,55 +43,38 @@ class Local:
 class BlockGradients:
     """Those of one block of people, for the local parameters that the block informs."""
 
-    def __init__(self, block: Block, posterior: Array, local: Local, logit: Array, base: Array, density: Array) -> None:
-        """`logit` (items, slots, S, nodes), `base` (items, slots, nodes) and `density` are derivatives."""
-        self.block, self._posterior, self._density = block, posterior / block.weights, density
-        n_items, steps = len(base), logit.shape[2]
-        base_term = np.full(n_items, -1)
-        base_term[block.partial] = len(block.item) + np.arange(len(block.partial))
-        base_term[block.always] = len(block.design) - 1
-        informed = np.flatnonzero(base_term[local.item] >= 0)
-        self.informed = np.concatenate([informed, len(local.item) + np.arange(len(density))])
-        item, slot = local.item[informed], local.slot[informed]
-        self._item, self._slot = item, slot
-        score_term = np.full((steps, n_items), -1)
-        score_term[block.step, block.item] = np.arange(len(block.item))
-        # A parameter touches one term for its item's having been given, and one for each of the item's scores.
-        self._base = np.concatenate([base[item, slot], density])
-        self._given = block.design[base_term[item]] if len(block.partial) else None
-        self._scores = [
-            (logit[item, slot, step] * (term >= 0)[:, None], block.design[term])
-            for step, term in enumerate(score_term[:, item])
-        ]
+    def __init__(self, block: Block, posterior: Array, local: Local, nodes: Array, derivatives: Array) -> None:
+        """`derivatives` (local, S + 1, nodes) are those of the log probability of each score and ability."""
+        self.block, self._posterior, self._local = block, posterior, local
+        self._nodes, self._derivatives = nodes, derivatives
+        place = np.full(len(local.active), -1)
+        place[block.items] = np.arange(len(block.items))
+        # Everyone informs the abilities. They count as one more item, on which all score 0.
+        rows = np.concatenate([place[local.item], np.full(local.size - len(local.item), len(block.items))])
+        self.informed = np.flatnonzero(rows >= 0)
+        self._rows = rows[self.informed]
 
     def of_people(self) -> Array:
         """(informed, people) without their weights."""
-        return self._expected(self._posterior)
+        return self.terms(0, 0)[:, 0, : len(self.block.people)] / np.sqrt(self.block.weights)
 
-    def missing(self, nodes: Array, degree: int) -> Array:
-        """(informed, informed) the information that is lost because abilities are unknown.
+    def terms(self, lowest: int, highest: int) -> Array:
+        """(informed, degrees, people) the complete-data gradient's coefficients on a person's orthonormal polynomials.
 
-        It is the posterior covariance of the complete-data gradient. That is the sum of the squares of the gradient's
-        coefficients on each person's orthonormal polynomials, at a cost far below that of a sum over nodes.
+        They are times the root of the weight, and some people of weight 0 follow the block's. Degree 0 is the gradient.
+        The squares of the others add up to its posterior covariance: the information that is lost because abilities
+        are unknown. That costs far less than a sum over nodes.
         """
-        terms = _orthonormal(self._posterior, nodes, degree, np.sqrt(self.block.weights))
-        n_people = len(self.block.people)
-        coefficients = np.empty((len(self.informed), degree * n_people), REAL)
-        for start, term in zip(range(0, degree * n_people, n_people), terms, strict=True):
-            coefficients[:, start : start + n_people] = self._expected(term)
-        return coefficients @ coefficients.T
+        block = self.block
+        scores = np.zeros((len(block.items) + 1, lanes.padded(len(block.people))), np.int8)
+        scores[:-1, : len(block.people)] = block.scores
+        of_people = np.ascontiguousarray(self._posterior.T), block.weights, scores
+        terms = coefficients(*of_people, self._rows, self.informed, self._derivatives, self._nodes, lowest, highest)
+        return terms.reshape(len(self.informed), highest + 1 - lowest, -1)
 
-    def squares(self) -> Array:
-        """(informed, informed) the weighted sum of the squares of people's gradients."""
-        gradients = self._expected(self._posterior * np.sqrt(self.block.weights))
-        return gradients @ gradients.T
-
-    def add_squares_by_item(self, blocks: Array) -> None:
-        """Add each item's own block of `squares` to these (items, slots, slots)."""
-        gradients = self._expected(self._posterior * np.sqrt(self.block.weights))
-        by_slot = np.zeros((*blocks.shape[:2], gradients.shape[1]), REAL)
-        by_slot[self._item, self._slot] = gradients[: len(self._item)]
-        blocks += np.vecdot(by_slot[:, :, None], by_slot[:, None])
+    def add_squares_by_item(self, blocks: Array, terms: Array) -> None:
+        """Add the squares of the first of the `terms` to these (items, slots, slots)."""
+        _add_squares_by_item(blocks, terms, self.informed, self._local.item, self._local.slot)
 
     def add_to(self, matrix: Array, part: Array) -> None:
         """Add an (informed, informed) `part` to a (local, local) `matrix`."""
@@ -97,41 +83,47 @@ class BlockGradients:
         else:
             matrix[np.ix_(self.informed, self.informed)] += part
 
-    def _expected(self, weights: Array) -> Array:
-        """The complete-data gradients, summed with (nodes, people) `weights`."""
-        result = self._base @ weights
-        of_items = result[: len(result) - len(self._density)]
-        if self._given is not None:
-            of_items *= self._given
-        for derivative, scored in self._scores:
-            part = derivative @ weights
-            part *= scored
-            of_items += part
-        return result
-
 
 def gradients_by_group(fit: Fit, local: Local) -> Iterator[Iterator[BlockGradients]]:
     """For each group in turn, its blocks."""
+    nodes = fit.nodes.astype(REAL)
     for group, blocks in groupby(fit.posteriors(), lambda found: found[0].group):
-        rows = fit.parameters.rows[group]
-        logit = fit.derivatives[rows]
-        base = -np.einsum("ipsn,isn->ipn", logit, fit.curves.probability[rows])
-        derivatives = [part.astype(REAL) for part in (logit, base, fit.abilities.derivatives[group])]
-        yield (BlockGradients(block, posterior, local, *derivatives) for block, posterior in blocks)
+        rows, of_abilities = fit.parameters.rows[group, local.item], fit.abilities.derivatives[group]
+        derivatives = _of_logs(fit.curves.by_score, fit.derivatives, rows, local.slot, of_abilities)
+        yield (BlockGradients(block, posterior, local, nodes, derivatives) for block, posterior in blocks)
 
 
-def _orthonormal(posterior: Array, nodes: Array, degree: int, scale: Array) -> Iterator[Array]:
-    """Each person's posterior times `scale` and each orthonormal polynomial, from the first degree up (Stieltjes)."""
-    theta = nodes.astype(REAL)
-    term, ones = posterior, np.ones_like(theta)
-    previous: Array = np.zeros(1, REAL)
-    current, norm = previous + 1, previous
-    for _ in range(degree):
-        following = theta[:, None] - theta @ (term * current)
-        following *= current
-        following -= norm * previous
-        term = posterior * following
-        norm = np.sqrt(ones @ (term * following) + 1e-12)
-        previous, current = current, following / norm
-        term /= norm
-        yield term * scale
+@compiled
+def _of_logs(probabilities: Array, of_log_odds: Array, rows: Array, slots: Array, of_abilities: Array) -> Array:
+    """(local, S + 1, nodes) the derivatives of the log probabilities, from those of the log odds against 0."""
+    _, n_scores, n_nodes = probabilities.shape
+    result = np.zeros((len(rows) + len(of_abilities), n_scores, n_nodes), REAL)
+    for at in range(len(rows)):
+        row, slot = rows[at], slots[at]
+        for node in range(n_nodes):
+            of_zero = 0.0
+            for score in range(1, n_scores):
+                of_zero -= probabilities[row, score, node] * of_log_odds[row, slot, score - 1, node]
+            result[at, 0, node] = of_zero
+            for score in range(1, n_scores):
+                result[at, score, node] = of_zero + of_log_odds[row, slot, score - 1, node]
+    for at in range(len(of_abilities)):
+        for node in range(n_nodes):
+            result[len(rows) + at, 0, node] = of_abilities[at, node]
+    return result
+
+
+@compiled
+def _add_squares_by_item(blocks: Array, terms: Array, informed: Array, items: Array, slots: Array) -> None:
+    for one in range(len(informed)):
+        if informed[one] >= len(items):
+            return
+        item, slot = items[informed[one]], slots[informed[one]]
+        for other in range(one, -1, -1):
+            if items[informed[other]] != item:
+                break
+            total = REAL(0)
+            for person in range(terms.shape[2]):
+                total += terms[one, 0, person] * terms[other, 0, person]
+            blocks[item, slot, slots[informed[other]]] += total
+            blocks[item, slots[informed[other]], slot] = blocks[item, slot, slots[informed[other]]]

@@ -5,6 +5,7 @@ The group's distribution of ability is profiled out. Any constraint across group
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -14,11 +15,13 @@ from itemdif.data import Array
 from itemdif.errors import FitError
 from itemdif.irt import low_rank
 from itemdif.irt.abilities import NormalAbilities
+from itemdif.irt.complete_data import gradient_and_information
 from itemdif.irt.fit import Fit
 from itemdif.irt.gradients import BlockGradients, Local, gradients_by_group
 from itemdif.irt.item_matrix import ItemMatrix, inner
-from itemdif.irt.items import FIRST_INTERCEPT, GUESSING, gradient_and_information
-from itemdif.irt.parameters import DEPARTURE_PRIOR_SD, LOWEST_GUESSING
+from itemdif.irt.items import FIRST_INTERCEPT, GUESSING
+from itemdif.irt.parameters import DEPARTURE_PRIOR_SD
+from itemdif.irt.scoring_step import LOWEST_GUESSING
 
 Form = Literal["observed", "fisher", "cross_product"]
 """`observed` is Louis's (1982). `fisher` takes the expectation of its complete-data part, which differs for 3PL and
@@ -122,10 +125,13 @@ class Information:
         if self._is_kept_in_full():
             matrix = low_rank.in_full(profiled, complete, local)
         else:
-            start = low_rank.first_directions(fit.sample, values.shape[2])
-            matrix = low_rank.compressed(profiled, complete, local, rescalings, start)
+            matrix = low_rank.compressed(profiled, complete, local, rescalings, self._first_directions)
         parts = matrix.blocks, matrix.left, matrix.right
         return _Profile(*parts, efficient, own, squares, local.by_slot(carried), ability_covariance)
+
+    @cached_property
+    def _first_directions(self) -> Array:
+        return low_rank.first_directions(self.fit.sample, self.fit.values.shape[1])
 
     def _is_kept_in_full(self) -> bool:
         n_parameters = len(self.local.item)
@@ -138,13 +144,18 @@ class Information:
         local, fit = self.local, self.fit
         matrices = np.zeros((n_groups, local.size, local.size))
         squares = np.zeros((n_groups, *local.active.shape, local.active.shape[1]))
-        degree = _degree(self.form, fit.sample.longest)
+        is_cross_product = self.form == "cross_product"
+        lowest = 0 if is_cross_product or self._with_squares else 1
+        highest = 0 if is_cross_product else _degree(self.form, fit.sample.longest)
         for group, blocks in enumerate(by_group):
             for block in blocks:
-                part = block.squares() if self.form == "cross_product" else -block.missing(fit.nodes, degree)
-                block.add_to(matrices[group], part)
+                terms = block.terms(lowest, highest)
+                if is_cross_product:
+                    block.add_to(matrices[group], _sum_of_squares(terms))
+                else:
+                    block.add_to(matrices[group], -_sum_of_squares(terms[:, 1 - lowest :]))
                 if self._with_squares:
-                    block.add_squares_by_item(squares[group])
+                    block.add_squares_by_item(squares[group], terms)
         return matrices, squares
 
     def _complete_data(self, groups: slice) -> tuple[Array, Array | float]:
@@ -155,8 +166,8 @@ class Information:
         fit, local = self.fit, self.local
         rows = fit.parameters.rows[groups]
         pairs = slice(groups.start * rows.shape[1], groups.stop * rows.shape[1])
-        curves, scored, given = fit.curves.rows(rows.ravel()), fit.counts.scored[pairs], fit.counts.given[pairs]
-        gradient, complete = gradient_and_information(curves, fit.derivatives[rows.ravel()], scored, given)
+        curves, counts = fit.curves.rows(rows.ravel()), fit.counts.by_score[pairs]
+        gradient, complete = gradient_and_information(curves.by_score, fit.derivatives[rows.ravel()], counts)
         self.local_gradient[groups, local.of_items] = gradient.reshape(*rows.shape, -1)[:, local.active]
         people = fit.counts.people[groups, None]
         self.local_gradient[groups, local.of_abilities] = np.vecdot(fit.abilities.derivatives[groups], people)
@@ -164,7 +175,7 @@ class Information:
         if self.form != "observed":
             return complete.reshape(shape), 0.0
         layout = fit.layout.repeated(np.tile(np.arange(rows.shape[1]), len(rows)))
-        residuals = scored - curves.probability * given[:, None]
+        residuals = counts[:, 1:] - curves.probability * fit.counts.given[pairs, None]
         return complete.reshape(shape), layout.curvature(fit.values[rows.ravel()], fit.nodes, residuals).reshape(shape)
 
     def _make_invariant(
@@ -216,6 +227,11 @@ def inverse(matrices: Array) -> Array:
         raise FitError("the information matrix is singular") from None
     np.einsum("...ii->...i", result)[is_padding] = 0
     return result
+
+
+def _sum_of_squares(terms: Array) -> Array:
+    side_by_side = terms.reshape(len(terms), -1)
+    return side_by_side @ side_by_side.T
 
 
 def _free_abilities(fit: Fit) -> Array:

@@ -13,6 +13,7 @@ import numpy as np
 from itemdif.data import Array, ItemBank
 from itemdif.irt.models import MODELS
 from itemdif.irt.models.interface import ItemModel, ItemParameters
+from itemdif.stats.compiled import compiled
 
 SLOPE, FIRST_INTERCEPT, GUESSING = 0, 1, -1
 """Positions in a row of parameters."""
@@ -24,22 +25,27 @@ _NARROWEST_SCORE = 1e-3
 """The least distance between ordered thresholds. They would meet around a score that nobody has."""
 _DIFFERENCE = 1e-8
 """The step of a finite difference. It must be small beside the least asymptote and the narrowest score."""
-_ENTRIES_AT_ONCE = 200_000
-"""Of the derivatives, so that their products stay in the processor's cache."""
 
 
-class Curves(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Curves:
     """Rows of parameters evaluated at the nodes."""
 
-    logit: Array
-    """(rows, S, nodes) the log odds of each score against 0."""
-    base: Array
-    """(rows, nodes) the log probability of 0."""
-    probability: Array
-    """(rows, S, nodes) of the scores above 0."""
+    by_score: Array
+    """(rows, S + 1, nodes) the probability of each score."""
 
-    def rows(self, rows: Array | slice) -> "Curves":
-        return Curves(self.logit[rows], self.base[rows], self.probability[rows])
+    @property
+    def probability(self) -> Array:
+        """(rows, S, nodes) of the scores above 0."""
+        return self.by_score[:, 1:]
+
+    @property
+    def logs(self) -> Array:
+        """(rows, S + 1, nodes)"""
+        return np.log(self.by_score + _LEAST_PROBABILITY)
+
+    def rows(self, rows: Array) -> "Curves":
+        return Curves(self.by_score[rows])
 
 
 class _Family(NamedTuple):
@@ -65,7 +71,7 @@ class ItemLayout:
     def top_score(self) -> int:
         return int(self.max_scores.max())
 
-    @property
+    @cached_property
     def intercepts(self) -> slice:
         """Their positions in a row."""
         return slice(FIRST_INTERCEPT, FIRST_INTERCEPT + self.top_score)
@@ -164,7 +170,7 @@ class ItemLayout:
         return self._probabilities(self._arguments(values, theta))
 
     def curves(self, values: Array, nodes: Array) -> Curves:
-        return _curves(self.probabilities(values, nodes))
+        return Curves(self.probabilities(values, nodes))
 
     def derivatives(self, values: Array, nodes: Array) -> Array:
         """(rows, slots, S, nodes) of each score's log odds against 0."""
@@ -172,7 +178,7 @@ class ItemLayout:
 
     def curves_and_derivatives(self, values: Array, nodes: Array) -> tuple[Curves, Array]:
         arguments = self._arguments(values, nodes)
-        return _curves(self._probabilities(arguments)), self._derivatives(arguments, nodes)
+        return Curves(self._probabilities(arguments)), self._derivatives(arguments, nodes)
 
     def curvature(self, values: Array, nodes: Array, residuals: Array) -> Array:
         """(rows, slots, slots) the second derivatives of the log odds, summed with (rows, S, nodes) `residuals`.
@@ -196,10 +202,10 @@ class ItemLayout:
 
     def _arguments(self, values: Array, theta: Array) -> list[tuple[Array, Array]]:
         """For each family, the thresholds' log odds and the asymptotes."""
-        slope, intercepts, guessing = self.named(values)
-        log_odds = (slope[:, None] * theta)[:, None] + intercepts[..., None]
-        log_odds.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS, out=log_odds)
-        return [(log_odds[rows, :top], guessing[rows, None]) for _, top, rows in self._families]
+        values, theta = np.ascontiguousarray(values), np.ascontiguousarray(theta, float).reshape(-1, theta.shape[-1])
+        if len(values) != len(self.models) or len(theta) not in (1, len(values)):
+            raise ValueError(f"{len(self.models)} items got {len(values)} rows of values and {len(theta)} of abilities")
+        return [_log_odds_and_guessing(values, theta, rows, top, model.guesses) for model, top, rows in self._families]
 
     def _probabilities(self, arguments: list[tuple[Array, Array]]) -> Array:
         if len(arguments) == 1:
@@ -212,41 +218,42 @@ class ItemLayout:
     def _derivatives(self, arguments: list[tuple[Array, Array]], nodes: Array) -> Array:
         result = np.zeros((*self.active.shape, self.top_score, len(nodes)))
         for (model, top, rows), own in zip(self._families, arguments, strict=True):
-            found = model.derivatives(*own)
-            result[rows, SLOPE, :top] = found[:, :top].sum(axis=1) * nodes
-            result[rows, FIRST_INTERCEPT : FIRST_INTERCEPT + top, :top] = found[:, :top]
-            if model.guesses:
-                result[rows, GUESSING, :top] = found[:, top]
+            found = np.ascontiguousarray(model.derivatives(*own), float)
+            _by_parameter(found.reshape((1,) * (4 - found.ndim) + found.shape), nodes, rows, top, model.guesses, result)
         return result
 
 
-def _curves(probability: Array) -> Curves:
-    logs = np.log(probability + _LEAST_PROBABILITY)
-    return Curves(logs[:, 1:] - logs[:, :1], logs[:, 0], probability[:, 1:])
+@compiled
+def _log_odds_and_guessing(values: Array, theta: Array, rows: Array, top: int, guesses: bool) -> tuple[Array, Array]:
+    """Of these `rows`. `theta` is (1 or all rows, abilities)."""
+    log_odds, guessing = np.empty((len(rows), top, theta.shape[1])), np.zeros((len(rows), 1))
+    for at, row in enumerate(rows):
+        slope, own = values[row, SLOPE], min(row, len(theta) - 1)
+        for step in range(top):
+            intercept = values[row, FIRST_INTERCEPT + step]
+            for node in range(theta.shape[1]):
+                found = slope * theta[own, node] + intercept
+                log_odds[at, step, node] = min(max(found, -_LARGEST_LOG_ODDS), _LARGEST_LOG_ODDS)
+        if guesses:
+            guessing[at, 0] = values[row, GUESSING]
+    return log_odds, guessing
 
 
-def gradient_and_information(curves: Curves, derivatives: Array, scored: Array, given: Array) -> tuple[Array, Array]:
-    """(rows, slots) and (rows, slots, slots) of the complete-data log-likelihood, with Fisher's expected information.
-
-    `scored` (rows, S, nodes) and `given` (rows, nodes) are the expected numbers of people at each node.
-    """
-    rows, top_score, _ = scored.shape
-    if derivatives.size > _ENTRIES_AT_ONCE and rows > 1:
-        halves = [
-            gradient_and_information(curves.rows(half), derivatives[half], scored[half], given[half])
-            for half in (slice(rows // 2), slice(rows // 2, None))
-        ]
-        gradients, informations = zip(*halves, strict=True)
-        return np.concatenate(gradients), np.concatenate(informations)
-    expected = curves.probability * given[:, None]
-    flat = derivatives.reshape(*derivatives.shape[:2], -1)
-    gradient = (flat @ (scored - expected).reshape(rows, -1, 1))[..., 0]
-    if top_score == 1:
-        weighted = flat * (expected * (1 - curves.probability))
-    else:
-        mean = (derivatives * curves.probability[:, None]).sum(axis=2, keepdims=True)
-        weighted = ((derivatives - mean) * expected[:, None]).reshape(rows, flat.shape[1], -1)
-    return gradient, weighted @ flat.swapaxes(1, 2)
+@compiled
+def _by_parameter(found: Array, nodes: Array, rows: Array, top: int, guesses: bool, result: Array) -> None:
+    """Put a model's derivatives in these `rows` of the `result`. Any axis of `found` may have the length 1."""
+    n_rows, n_changes, n_steps, n_nodes = found.shape
+    for at, row in enumerate(rows):
+        for change in range(top + guesses):
+            slot = FIRST_INTERCEPT + change if change < top else result.shape[1] + GUESSING
+            for step in range(top):
+                source = min(at, n_rows - 1), min(change, n_changes - 1), min(step, n_steps - 1)
+                first = found[(*source, 0)]
+                for node in range(len(nodes)):
+                    result[row, slot, step, node] = found[(*source, node)] if n_nodes > 1 else first
+                if change < top:
+                    for node in range(len(nodes)):
+                        result[row, SLOPE, step, node] += result[row, slot, step, node] * nodes[node]
 
 
 def variance_over_scores(probability: Array, moves: Array) -> Array:

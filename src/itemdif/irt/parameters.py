@@ -7,7 +7,9 @@ import numpy as np
 
 from itemdif.data import Array
 from itemdif.irt.items import FIRST_INTERCEPT, GUESSING, SLOPE, ItemLayout
-from itemdif.irt.sample import Expectation, Sample
+from itemdif.irt.sample import Sample
+from itemdif.irt.scoring_step import OWN_SLOPE, bounded, scoring_step
+from itemdif.stats.compiled import compiled
 
 GUESSING_PRIOR = (-1.4, 0.5)
 """The mean and SD of logit c."""
@@ -15,18 +17,16 @@ DEPARTURE_PRIOR_SD = 4.0
 """Of a group's departure from an item's curve, in logits. It keeps it finite where a whole group answers alike."""
 SLOPE_SPREAD = 0.3
 """The prior SD of a 1PL item's slope as a share of the common one, where a fit lets it stray."""
-LOWEST_GUESSING, _HIGHEST_GUESSING = 1e-4, 0.6
 STEEP = 5.0
 """Every slope has the penalty (a / STEEP)⁸ / 2. Real items do not feel it, and it stops a runaway in a small group."""
-_STEEPEST = 12.0
 _USUAL_SLOPE = 1.5
 _FLATTEST_COMMON_SLOPE = 0.2
 # So wide that estimates do not move, yet an item with no finite maximum still has one.
 _VAGUE_SD = 25.0
 # Where c has its prior. A hard 3PL item tells a weak group almost nothing about its slope.
 _GUESSING_SLOPE_SD = 3.0
-# Far from the maximum a scoring step overshoots, so these are the most that one step may change.
-_SLOPE_STEP, _INTERCEPT_STEP, _DEPARTURE_STEP, _GUESSING_RISE, _GUESSING_FALL = 1.0, 2.0, 1.5, 0.1, 4.0
+_DEPARTURE_STEP = 1.5
+"""The most that one scoring step may change a departure."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +65,14 @@ class Parameters:
         self.group = np.concatenate([np.full(self.n_items, spec.standard_group), group])
         self.rows = np.tile(np.arange(self.n_items), (responses.n_groups, 1))
         self.rows[self.own] = np.arange(self.n_items, len(self.item))
-        self.expectation = Expectation(sample, self.rows, len(self.item))
         self.row_layout = self.layout.repeated(self.item) if len(item) else self.layout
         self.active, self.harder = self.row_layout.active, self.row_layout.harder
         self.tied = spec.differs == "location" and len(item) > 0
         self.reshaped = np.zeros_like(self.own) if spec.reshaped is None else spec.reshaped & self.own
-        self._both_active = self.active[:, :, None] & self.active[:, None]
+        # Groups whose distributions are fixed are separate models, each with a common slope of its own.
+        common = self.row_layout.common_slope & (not spec.loose_slopes)
+        self._slope_family = np.where(common, self.group * spec.fixed_groups, OWN_SLOPE)
+        self._has_loose_slopes = spec.loose_slopes and self.layout.common_slope.any()
 
         # A prior counts as it would if the people who inform its row had a mean weight of 1.
         users = responses.answered * ~self.own
@@ -84,8 +86,6 @@ class Parameters:
         self._guessing_strength = self._strength * self.row_layout.guesses * spec.guessing_prior
         self._precision = self._strength[:, None] * self.active / _VAGUE_SD**2
         self._precision[:, SLOPE] += self._guessing_strength / _GUESSING_SLOPE_SD**2
-        self._centre = np.zeros(self.active.shape[1])
-        self._centre[SLOPE] = _USUAL_SLOPE
 
     def shifts(self, values: Array) -> Array:
         """How many logits harder each own row is than its item's shared row, at the first threshold."""
@@ -100,39 +100,27 @@ class Parameters:
         return np.column_stack([shift, (difference[:, None] @ self._directions[:, :, 1:n_ways])[:, 0]])
 
     def bounded(self, values: Array) -> Array:
-        values = values.copy()
-        values[:, SLOPE] = values[:, SLOPE].clip(-_STEEPEST, _STEEPEST)
-        if self.layout.has_guessing:
-            guessing = values[:, GUESSING].clip(LOWEST_GUESSING, _HIGHEST_GUESSING)
-            values[:, GUESSING] = guessing * self.active[:, GUESSING]
+        values = bounded(values, self.active, self.layout.has_guessing)
         self.row_layout.put_in_order(values)
         return values
 
     def prior(self, values: Array) -> tuple[float, Array, Array]:
         """The log prior, and (rows, slots) its gradient and curvature, less those of the departures."""
-        gradient = self._precision * (self._centre - values)
-        log_prior = 0.5 * np.vdot(gradient, values - self._centre)
-        curvature = self._precision.copy()
-        parts = [(SLOPE, self._steepness_prior(values[:, SLOPE]))]
-        if self.layout.has_guessing and self.spec.guessing_prior:
-            parts.append((GUESSING, self._guessing_prior(values[:, GUESSING])))
-        if self.spec.loose_slopes and self.layout.common_slope.any():
-            parts.append((SLOPE, self._loose_slope_prior(values[:, SLOPE])))
-        for slot, (its_log, its_gradient, its_curvature) in parts:
+        log_prior, gradient, curvature = _row_priors(values, self._precision, self._strength, self._guessing_strength)
+        if self._has_loose_slopes:
+            its_log, its_gradient, its_curvature = self._loose_slope_prior(values[:, SLOPE])
             log_prior += its_log
-            gradient[:, slot] += its_gradient
-            curvature[:, slot] += its_curvature
+            gradient[:, SLOPE] += its_gradient
+            curvature[:, SLOPE] += its_curvature
         if self.tied:
             log_prior -= 0.5 * (self._departure_precision * self.departures(values) ** 2).sum()
         return float(log_prior), gradient, curvature
 
     def step(self, values: Array, gradient: Array, information: Array) -> Array:
         """One scoring step for all rows. The arguments include the priors."""
-        gradient = gradient * self.active
-        information = np.where(self._both_active, information, np.eye(values.shape[1]))
         if self.tied:
             return self._tied_step(values, gradient, information)
-        return self._damped(self._solve(values, gradient, information))
+        return self._solve(values, gradient, information)
 
     def _departure_directions(self) -> Array:
         """(own rows, slots, ways). A column of zeros is a way in which that row does not depart."""
@@ -142,16 +130,6 @@ class Parameters:
         directions = directions.copy()
         directions[~self.reshaped[self.own], :, 1:] = 0
         return directions
-
-    def _steepness_prior(self, slope: Array) -> tuple[float, Array, Array]:
-        wall = self._strength * (slope / STEEP) ** 6 / STEEP**2
-        return -0.5 * wall @ slope**2, -4 * wall * slope, 28 * wall
-
-    def _guessing_prior(self, guessing: Array) -> tuple[float, Array, Array]:
-        c, strength = np.maximum(guessing, LOWEST_GUESSING), self._guessing_strength
-        z = (np.log(c / (1 - c)) - GUESSING_PRIOR[0]) / GUESSING_PRIOR[1]
-        rate = 1 / (GUESSING_PRIOR[1] * c * (1 - c))
-        return -0.5 * strength @ z**2, -strength * z * rate, strength * rate**2
 
     def _loose_slope_prior(self, slope: Array) -> tuple[float, Array, Array]:
         """On each slope's ratio to their mean, so that it has no say in the scale of ability."""
@@ -176,38 +154,39 @@ class Parameters:
         pooled_gradient, pooled = gradient[:n].copy(), information[:n].copy()
         np.add.at(pooled_gradient, item, gradient[n:] - (carried @ pull)[..., 0])
         np.add.at(pooled, item, information[n:] - carried @ coupling)
-        step = self._damped(self._solve(values[:n], pooled_gradient, pooled))
+        step = self._solve(values[:n], pooled_gradient, pooled)
 
         departure = inverse @ (pull - coupling @ step[item, :, None])
         departure /= np.maximum(np.abs(departure).max(axis=1, keepdims=True) / _DEPARTURE_STEP, 1)
         return np.concatenate([step, step[item] + (directions @ departure)[..., 0]])
 
     def _solve(self, values: Array, gradient: Array, information: Array) -> Array:
-        """The Newton step of the first rows, with slopes and asymptotes held to their bounds."""
-        inverse = np.linalg.inv(information)
-        step = (inverse @ gradient[:, :, None])[..., 0]
+        """The step of the first rows."""
+        active, family = self.active[: len(values)], self._slope_family[: len(values)]
+        return scoring_step(values, gradient, information, active, self.layout.has_guessing, family)
 
-        def hold(slot: int, wanted: Array) -> None:
-            step[:] += inverse[:, slot] * ((wanted - step[:, slot]) / inverse[:, slot, slot])[:, None]
 
-        if self.layout.has_guessing:
-            c = values[:, GUESSING]
-            lowest = np.maximum(c / _GUESSING_FALL, LOWEST_GUESSING)
-            highest = np.minimum(c + _GUESSING_RISE, _HIGHEST_GUESSING)
-            hold(GUESSING, ((c + step[:, GUESSING]).clip(lowest, highest) - c) * self.active[: len(c), GUESSING])
-        slope = values[:, SLOPE]
-        wanted = (slope + step[:, SLOPE]).clip(-_STEEPEST, _STEEPEST) - slope
-        if self.layout.common_slope.any() and not self.spec.loose_slopes:
-            common = self.row_layout.common_slope[: len(values)]
-            # Groups whose distributions are fixed are separate models, each with a slope of its own.
-            family = self.group[: len(values)] * self.spec.fixed_groups
-            weight = common / inverse[:, SLOPE, SLOPE]
-            pooled = np.bincount(family, weight * (slope + wanted)) / (np.bincount(family, weight) + 1e-300)
-            wanted = np.where(common, pooled[family] - slope, wanted)
-        hold(SLOPE, wanted)
-        return step
-
-    def _damped(self, step: Array) -> Array:
-        of_slope = np.abs(step[:, SLOPE]) / _SLOPE_STEP
-        of_intercepts = np.abs(step[:, self.layout.intercepts]).max(axis=1) / _INTERCEPT_STEP
-        return step * (1 / np.maximum(np.maximum(of_slope, of_intercepts), 1)[:, None])
+@compiled
+def _row_priors(
+    values: Array, precision: Array, strength: Array, guessing_strength: Array
+) -> tuple[float, Array, Array]:
+    """The priors that hold for each row by itself: the normal ones, the wall against steep slopes, and that of c."""
+    log_prior, gradient, curvature = 0.0, np.empty(values.shape), precision.copy()
+    for row in range(len(values)):
+        for slot in range(values.shape[1]):
+            distance = values[row, slot] - (_USUAL_SLOPE if slot == SLOPE else 0)
+            gradient[row, slot] = -precision[row, slot] * distance
+            log_prior -= 0.5 * precision[row, slot] * distance**2
+        slope = values[row, SLOPE]
+        wall = strength[row] * (slope / STEEP) ** 6 / STEEP**2
+        log_prior -= 0.5 * wall * slope**2
+        gradient[row, SLOPE] -= 4 * wall * slope
+        curvature[row, SLOPE] += 28 * wall
+        if guessing_strength[row]:
+            c = values[row, GUESSING]
+            z = (np.log(c / (1 - c)) - GUESSING_PRIOR[0]) / GUESSING_PRIOR[1]
+            rate = 1 / (GUESSING_PRIOR[1] * c * (1 - c))
+            log_prior -= 0.5 * guessing_strength[row] * z**2
+            gradient[row, GUESSING] -= guessing_strength[row] * z * rate
+            curvature[row, GUESSING] += guessing_strength[row] * rate**2
+    return log_prior, gradient, curvature

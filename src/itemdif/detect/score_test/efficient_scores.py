@@ -208,9 +208,7 @@ class ScoreTests:
 
     def _mirrored(self, values: Array) -> Array:
         """Where two groups alone were given an item, they have one test between them, seen from either side."""
-        items = np.flatnonzero(self.given.sum(axis=0) == 2)
-        keeper = self.fit.sample.keepers[items]
-        other = (self.given[:, items] & (np.arange(len(self.given))[:, None] != keeper)).argmax(axis=0)
+        items, keeper, other = self.fit.sample.mirrors
         values[keeper, items] = -values[other, items]
         return values
 

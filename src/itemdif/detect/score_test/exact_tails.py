@@ -53,7 +53,7 @@ def likelihood_ratio_factor(fit: Fit) -> Array:
     group, item = np.nonzero(shifted)
     rows = fit.parameters.rows[group, item]
     own, unshifted, given = fit.curves.rows(rows), fit.curves.rows(item), fit.by_pair(fit.counts.given)[shifted]
-    divergence = (own.probability * (own.logit - unshifted.logit)).sum(axis=1) + own.base - unshifted.base
+    divergence = (own.by_score * (own.logs - unshifted.logs)).sum(axis=1)
     deviance = 2 * np.vecdot(given, divergence)
     moves = np.einsum("rpsn,rp->rsn", fit.derivatives[rows], fit.layout.harder[item])
     quadratic = np.vecdot(given, variance_over_scores(own.probability, moves)) * fit.shifts[shifted] ** 2

@@ -160,16 +160,12 @@ def _whole_size(
 
 def _mirror(gaps: Gaps) -> None:
     """Where two groups alone were given an item, the larger one's gap is the other's, turned round."""
-    sample = gaps.fit.sample
-    given = sample.responses.answered > 0
-    for item in np.flatnonzero(given.sum(axis=0) == 2):
-        keeper = sample.keepers[item]
-        (other,) = set(np.flatnonzero(given[:, item])) - {keeper}
-        for opposite in (gaps.shift, gaps.steeper):
-            opposite[keeper, item] = -opposite[other, item]
-        gaps.lower[keeper, item], gaps.upper[keeper, item] = -gaps.upper[other, item], -gaps.lower[other, item]
-        for alike in (gaps.size, gaps.least_size, gaps.attenuation, gaps.shifted, gaps.other_steps):
-            alike[keeper, item] = alike[other, item]
+    items, keeper, other = gaps.fit.sample.mirrors
+    for opposite in (gaps.shift, gaps.steeper):
+        opposite[keeper, items] = -opposite[other, items]
+    gaps.lower[keeper, items], gaps.upper[keeper, items] = -gaps.upper[other, items], -gaps.lower[other, items]
+    for alike in (gaps.size, gaps.least_size, gaps.attenuation, gaps.shifted, gaps.other_steps):
+        alike[keeper, items] = alike[other, items]
 
 
 def _widest(gaps: Gaps, tests: ScoreTests, item: int, critical: Array) -> Gap | None:

@@ -137,9 +137,7 @@ def _z_over_links(result: Purified) -> Array:
     freed, reshaped = with_mirrors(result.freed, sample), with_mirrors(result.fit.parameters.reshaped, sample)
     shift = with_averaged_link(result.z[..., 0], result.shifts, result.fit.slopes, freed, ~reshaped)
     # Two groups that alone were given an item have one test between them.
-    given = sample.responses.answered > 0
-    items = np.flatnonzero(given.sum(axis=0) == 2)
-    one, other = np.nonzero(given[:, items].T)[1].reshape(-1, 2).T
+    items, one, other = sample.mirrors
     shift[one, items] = (shift[one, items] - shift[other, items]) / 2
     shift[other, items] = -shift[one, items]
     return np.concatenate([shift[..., None], result.z[..., 1:]], axis=2)

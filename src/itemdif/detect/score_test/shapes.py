@@ -55,7 +55,8 @@ def attenuation(fit: Fit, shift: Array) -> Array:
     own = fit.by_group[group, item] + fit.layout.harder[item] * unfitted[:, None]
     slope, intercepts, _ = layout.named(own - shared)
     at_threshold = slope[:, None] * fit.nodes + intercepts
-    in_answers = layout.curves(own, fit.nodes).logit[:, 0] - layout.curves(shared, fit.nodes).logit[:, 0]
+    in_logs = layout.curves(own, fit.nodes).logs - layout.curves(shared, fit.nodes).logs
+    in_answers = in_logs[:, 1] - in_logs[:, 0]
     weights = _overlap(fit, group, item)[:, 0]
     whole = np.vecdot(weights, np.abs(at_threshold))
     result[group, item] = np.vecdot(weights, np.abs(in_answers)) / np.maximum(whole, 1e-300)

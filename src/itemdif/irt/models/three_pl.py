@@ -24,7 +24,8 @@ class ThreeParameter(ItemModel):
 
     def derivatives(self, log_odds: Array, guessing: Array) -> Array:
         odds, c = np.exp(log_odds), guessing[:, None]
-        return np.stack([odds / (odds + c), 1 / (odds + c) + 1 / (1 - c)], axis=1)
+        inverse = 1 / (odds + c)
+        return np.concatenate([odds * inverse, inverse + 1 / (1 - c)], axis=1)[:, :, None]
 
     def first_guess(self, counts: Array) -> ItemParameters:
         odds = counts[:, 1] / counts[:, 0]

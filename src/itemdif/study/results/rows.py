@@ -111,7 +111,7 @@ def join(parts: Sequence[Rows]) -> Rows:
 
 @cache
 def _provenance() -> dict[str, Any]:
-    versions = {name: version(name) for name in ("itemdif", "numpy", "scipy", "pyarrow")}
+    versions = {name: version(name) for name in ("itemdif", "numpy", "numba", "scipy", "pyarrow")}
     return {"format": FORMAT, "python": platform.python_version(), **versions}
 
 

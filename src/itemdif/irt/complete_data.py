@@ -1,0 +1,51 @@
+"""What the answers would say about each row of item parameters, were the abilities known."""
+
+import numpy as np
+
+from itemdif.data import Array
+from itemdif.stats.compiled import compiled
+
+
+@compiled
+def gradient_and_information(probabilities: Array, derivatives: Array, counts: Array) -> tuple[Array, Array]:
+    """(rows, slots) and (rows, slots, slots) of the complete-data log-likelihood, with Fisher's expected information.
+
+    `probabilities` and the expected `counts` of people are (rows, S + 1, nodes). The `derivatives` of the log odds are
+    (rows, slots, S, nodes).
+    """
+    n_rows, n_slots, top, n_nodes = derivatives.shape
+    gradient, information = np.empty((n_rows, n_slots)), np.empty((n_rows, n_slots, n_slots))
+    given, mean = np.empty(n_nodes), np.empty(n_nodes)
+    expected, residuals, weighted = np.empty((top, n_nodes)), np.empty((top, n_nodes)), np.empty((top, n_nodes))
+    for row in range(n_rows):
+        given.fill(0)
+        for score in range(top + 1):
+            for node in range(n_nodes):
+                given[node] += counts[row, score, node]
+        for step in range(top):
+            for node in range(n_nodes):
+                expected[step, node] = given[node] * probabilities[row, step + 1, node]
+                residuals[step, node] = counts[row, step + 1, node] - expected[step, node]
+        for slot in range(n_slots):
+            mean.fill(0)
+            for step in range(top):
+                for node in range(n_nodes):
+                    mean[node] += derivatives[row, slot, step, node] * probabilities[row, step + 1, node]
+            for step in range(top):
+                for node in range(n_nodes):
+                    weighted[step, node] = (derivatives[row, slot, step, node] - mean[node]) * expected[step, node]
+            gradient[row, slot] = _inner(derivatives, row, slot, residuals)
+            for other in range(slot + 1):
+                information[row, slot, other] = information[row, other, slot] = _inner(
+                    derivatives, row, other, weighted
+                )
+    return gradient, information
+
+
+@compiled
+def _inner(derivatives: Array, row: int, slot: int, weights: Array) -> float:
+    total = 0.0
+    for step in range(weights.shape[0]):
+        for node in range(weights.shape[1]):
+            total += derivatives[row, slot, step, node] * weights[step, node]
+    return total
