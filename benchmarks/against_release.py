@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from large_file import ONE_THREAD
+from processes import ITEMDIF, ONE_THREAD, cost_of
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "3bd6ed1"
@@ -22,27 +22,20 @@ print(cpu_seconds(lambda: [replication(each, ALL_METHODS) for each in data_sets]
 """
 
 
-def environment(tree):
-    return ONE_THREAD | {"PYTHONPATH": os.pathsep.join([str(tree / "src"), str(tree / "benchmarks")])}
+def python_path(tree):
+    return os.pathsep.join([str(tree / "src"), str(tree / "benchmarks")])
 
 
 def replication_seconds(tree):
-    command = [sys.executable, "-c", REPLICATIONS]
-    printed = subprocess.run(command, env=environment(tree), check=True, stdout=subprocess.PIPE, text=True).stdout
-    return float(printed)
+    command, environment = [sys.executable, "-c", REPLICATIONS], ONE_THREAD | {"PYTHONPATH": python_path(tree)}
+    return float(subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout)
 
 
 def both_papers(tree, folder, cores=1, replications=100):
     """CPU seconds from an empty `folder` to both reports."""
     folder.mkdir(parents=True)
-    command = [sys.executable, "-m", "itemdif.cli", "run", "multigroup", "mdif", "--cores", str(cores)]
-    command += ["--replications", str(replications)]
-    with open(folder / "run.log", "w") as log:
-        process = subprocess.Popen(command, cwd=folder, env=environment(tree), stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError((folder / "run.log").read_text())
-    return usage.ru_utime + usage.ru_stime
+    command = *ITEMDIF, "run", "multigroup", "mdif", "--cores", cores, "--replications", replications
+    return cost_of(*command, folder=folder, PYTHONPATH=python_path(tree)).cpu_seconds
 
 
 def measure(keep: Path | None = None) -> str:

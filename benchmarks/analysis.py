@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from large_file import ONE_THREAD, analyze_command, cost_of
+from processes import ITEMDIF, ONE_THREAD, cost_of
 
 HERE = Path(__file__).resolve().parent
 PIRLS = HERE.parents[1] / "shared" / "data" / "pirls2011_4countries.csv"
@@ -23,9 +23,11 @@ def measure(path: Path = PIRLS) -> str:
     if not path.exists():
         return f"{title}Not measured: the PIRLS file is absent.\n"
     ours, theirs = [], []
-    with tempfile.TemporaryDirectory() as out:
+    with tempfile.TemporaryDirectory() as out, tempfile.TemporaryDirectory() as compiled:
+        analyze = *ITEMDIF, "analyze", path, "--group", "country", "--omitted", 9, "--out", out
+        first = cost_of(*analyze, NUMBA_CACHE_DIR=compiled).cpu_seconds
         for _ in range(RUNS):
-            ours.append(cost_of(analyze_command(path, "--group", "country", "--omitted", 9, "--out", out)).cpu_seconds)
+            ours.append(cost_of(*analyze, NUMBA_CACHE_DIR=compiled).cpu_seconds)
             command = ["Rscript", HERE / "peers" / "pirls.R", path]
             printed = subprocess.run(command, env=ONE_THREAD, check=True, stdout=subprocess.PIPE, text=True).stdout
             seconds, version = printed.split()[-2:]
@@ -36,7 +38,8 @@ def measure(path: Path = PIRLS) -> str:
         "| Program | Work | CPU time |\n|---|---|--:|\n"
         f"| `itemdif analyze` | start-up, reading, model choice, all ten methods, the report | {median(ours):.1f} s |\n"
         f"| R mirt {version} | one shared 2PL fit and `RMSD_DIF`, without start-up | {median(theirs):.1f} s |\n\n"
-        f"The whole analysis takes {median(ours) / median(theirs):.2f} times as long as mirt's one fit.\n"
+        f"The whole analysis takes {median(ours) / median(theirs):.2f} times as long as mirt's one fit. "
+        f"The first analysis after an install\nalso compiles the estimation's loops, and takes {first:.0f} s.\n"
     )
 
 

@@ -7,7 +7,6 @@ import contextlib
 import math
 import re
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from statistics import mean
@@ -15,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import yaml
-from planning import RUN, cost
+from processes import ITEMDIF, cost_of
 
 from itemdif.study.load import load_study
 from itemdif.study.project.upgrade import init
@@ -39,7 +38,7 @@ class Cost(NamedTuple):
 
 
 def itemdif_run(*words):
-    command = [sys.executable, *RUN, *map(str, words)]
+    command = [*ITEMDIF, "run", *map(str, words)]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
@@ -73,7 +72,7 @@ def measure_jobs(name):
 def measure_start(name):
     """CPU seconds of a submission before its first replication: those of a run of one block of one."""
     job = next(load_study(study_file(name), 1).jobs())
-    return cost(*RUN, name, "--replications", "1", "--cores", "1", "--", job.path)[0]
+    return cost_of(*ITEMDIF, "run", name, "--replications", "1", "--cores", "1", "--", job.path).cpu_seconds
 
 
 def simulate_a_few(name):

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from against_release import ROOT, both_papers
-from large_file import ONE_THREAD
+from processes import ONE_THREAD
 
 REPLICATIONS = 10
 PROBE = "import numpy as n\na = n.ones((40, 500), 'f')\nfor _ in range(150_000): n.exp((a @ a.T)[:, :30].T @ a * 0)"

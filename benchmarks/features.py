@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from large_file import ONE_THREAD
+from processes import ONE_THREAD
 from threadpoolctl import threadpool_limits
 
 from itemdif.designs.mdif import mdif

@@ -1,15 +1,13 @@
 """The default analysis of a simulated file of PISA's size, and of one with a tenth of the people."""
 
-import os
-import subprocess
 import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from processes import ITEMDIF, cost_of
 
 from itemdif.data import ItemBank
 from itemdif.irt.model import draw_scores
@@ -17,27 +15,6 @@ from itemdif.irt.model import draw_scores
 PEOPLE, GROUPS, ITEMS = 500_000, 80, 200
 BLOCKS, BLOCKS_IN_A_BOOKLET = 20, (0, 1, 3)
 SURVEY = ("--weights", "weight", "--cluster", "school")
-ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-
-
-class Cost(NamedTuple):
-    cpu_seconds: float
-    peak_gb: float
-
-
-def cost_of(command: list, status: int = 0) -> Cost:
-    """What one process costs on one thread, from its start to its exit."""
-    process = subprocess.Popen(command, env=ONE_THREAD, stdout=subprocess.DEVNULL)
-    _, ended, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(ended)
-    if process.returncode != status:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    return Cost(usage.ru_utime + usage.ru_stime, peak)
-
-
-def analyze_command(*arguments: object) -> list[str]:
-    return [str(Path(sys.executable).with_name("itemdif")), "analyze", *map(str, arguments)]
 
 
 def write_file(path: Path, people: int, seed: int = 1) -> np.ndarray:
@@ -77,7 +54,7 @@ def measure(keep: Path | None = None) -> str:
             path, out = folder / f"{people}.csv", folder / f"{people}-{len(options)}"
             if not options:
                 shifts = write_file(path, people)
-            costs.append(cost := cost_of(analyze_command(path, "--group", "country", "--out", out, *options)))
+            costs.append(cost := cost_of(*ITEMDIF, "analyze", path, "--group", "country", "--out", out, *options))
             flagged, shifted = pd.read_csv(out / "items.csv").flagged.to_numpy(), shifts.any(axis=0)
             found = [f"{flagged[mask].sum()} of {mask.sum()}" for mask in (shifted, ~shifted)]
             lines.append(
@@ -85,7 +62,7 @@ def measure(keep: Path | None = None) -> str:
                 f"| {cost.cpu_seconds:.0f} s | {cost.peak_gb:.2f} GB "
                 f"| {(out / 'report.html').stat().st_size / 1e6:.1f} MB | {found[0]} | {found[1]} |"
             )
-        refusal = cost_of(analyze_command(path, "--group", "student", "--out", folder / "refused"), status=2)
+        refusal = cost_of(*ITEMDIF, "analyze", path, "--group", "student", "--out", folder / "refused", status=2)
     return "\n".join(
         [
             "## A file of PISA's size",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from large_file import analyze_command, cost_of
+from processes import ITEMDIF, cost_of
 
 from itemdif.data import ItemBank
 from itemdif.irt.model import draw_scores
@@ -34,7 +34,7 @@ def measure() -> str:
         path = Path(scratch) / "responses.csv"
         for size in SIZES:
             write_file(path, *size)
-            costs[size] = cost_of(analyze_command(path, "--group", "group", "--out", Path(scratch) / str(size)))
+            costs[size] = cost_of(*ITEMDIF, "analyze", path, "--group", "group", "--out", Path(scratch) / str(size))
     rows = [
         f"| {size[0]} | {size[1]:,} | {cost.cpu_seconds:.0f} s | {cost.peak_gb:.2f} GB |"
         for size, cost in costs.items()

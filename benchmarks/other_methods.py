@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from large_file import ONE_THREAD
+from processes import ONE_THREAD
 from threadpoolctl import threadpool_limits
 from workloads import cpu_seconds
 

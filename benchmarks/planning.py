@@ -2,13 +2,13 @@
 
 import contextlib
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import yaml
+from processes import ITEMDIF, cost_of
 from threadpoolctl import threadpool_limits
 
 from itemdif.study.load import load_study
@@ -25,22 +25,6 @@ rule one:
     output: "out/{{n}}.txt"
     shell: "touch {{output}}"
 """
-# The smallest parent, because a child's peak memory starts from its parent's.
-LAUNCH = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-"""
-RUN = ("-m", "itemdif.cli", "run")
-
-
-def cost(*words):
-    """CPU seconds of a Python command and its children, and the peak megabytes of the largest."""
-    done = subprocess.run([sys.executable, "-c", LAUNCH, sys.executable, *words], capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(done.stderr)
-    return tuple(map(float, done.stdout.split()))
 
 
 def study_file(name, *, sizes, replications):
@@ -57,12 +41,13 @@ def study_file(name, *, sizes, replications):
 
 def planning():
     Path("trivial.smk").write_text(TRIVIAL)
+    snakemake, run = (sys.executable, "-m", "snakemake"), (*ITEMDIF, "run")
     commands = {
-        "Snakemake alone, trivial jobs": ("-m", "snakemake", "-s", "trivial.smk", "-n", "--quiet", "rules", "host"),
-        "itemdif, 240 cells × 25 blocks": (*RUN, study_file("blocks.yaml", sizes=5, replications=25), "--dry-run"),
-        "itemdif, 6,000 cells": (*RUN, study_file("cells.yaml", sizes=125, replications=1), "--dry-run"),
+        "Snakemake alone, trivial jobs": (*snakemake, "-s", "trivial.smk", "-n", "--quiet", "rules", "host"),
+        "itemdif, 240 cells × 25 blocks": (*run, study_file("blocks.yaml", sizes=5, replications=25), "--dry-run"),
+        "itemdif, 6,000 cells": (*run, study_file("cells.yaml", sizes=125, replications=1), "--dry-run"),
     }
-    rounds = [[cost(*command)[0] for command in commands.values()] for _ in range(3)]
+    rounds = [[cost_of(*command).cpu_seconds for command in commands.values()] for _ in range(3)]
     seconds = [statistics.median(times) for times in zip(*rounds, strict=True)]
     return [f"| {name} | {each:.1f} | {each / seconds[0]:.2f} |" for name, each in zip(commands, seconds, strict=True)]
 
@@ -76,7 +61,7 @@ def summarizing():
                 run_job(job)
             rows[size] = read_rows([job.path])
         write_rows([rows[size] | {"replication": np.full_like(rows[size]["replication"], job.block[0])}], job.path)
-    return cost(*RUN, "blocks.yaml", "--cores", "1", "--", "results/blocks/rates.csv")
+    return cost_of(*ITEMDIF, "run", "blocks.yaml", "--cores", "1", "--", "results/blocks/rates.csv")
 
 
 def measure() -> str:

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from large_file import analyze_command, cost_of
+from processes import ITEMDIF, cost_of
 
 BFI = Path(__file__).resolve().parents[2] / "shared" / "data" / "bfi.csv"
 WHOLE = [
@@ -27,8 +27,8 @@ def measure(path: Path = BFI) -> str:
     whole, one = [], []
     with tempfile.TemporaryDirectory() as out:
         for _ in range(RUNS):
-            whole.append(cost_of(analyze_command(path, *WHOLE, "--out", out)).cpu_seconds)
-            one.append(cost_of(analyze_command(path, *ONE, "--out", out)).cpu_seconds)
+            whole.append(cost_of(*ITEMDIF, "analyze", path, *WHOLE, "--out", out).cpu_seconds)
+            one.append(cost_of(*ITEMDIF, "analyze", path, *ONE, "--out", out).cpu_seconds)
     return (
         f"{title}bfi: 2,800 people and five scales of five ratings. CPU seconds of `itemdif analyze` on one thread, "
         f"start-up and report included, the median of {RUNS} alternating runs.\n\n"

@@ -28,10 +28,10 @@ BENCHMARKS = (
 HEAD = """# Performance
 
 `python benchmarks/run.py` rebuilds this page in about an hour and a half, and `python benchmarks/run.py scaling` one
-part of it. It needs `pip install mirt==1.2.0 py-spy`, and `Rscript` with TAM and mirt (conda-forge: `r-tam`, `r-mirt`).
+part of it. It needs `pip install mirt==1.2.0`, and `Rscript` with TAM and mirt (conda-forge: `r-tam`, `r-mirt`).
 Every ratio is of times taken side by side. [Methods](methods.md#estimation) says where the speed comes from.
 
-Measured on {cores} cores ({processor}), with Python {python}, NumPy {numpy} and SciPy {scipy}.
+Measured on {cores} cores ({processor}), with Python {python}, NumPy {numpy}, numba {numba} and SciPy {scipy}.
 """
 
 
@@ -39,7 +39,8 @@ def write(sections):
     cpuinfo = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
     machine = {"cores": os.cpu_count(), "processor": named[1] if named else platform.machine()}
-    head = HEAD.format(**machine, python=platform.python_version(), numpy=version("numpy"), scipy=version("scipy"))
+    versions = {name: version(name) for name in ("numpy", "numba", "scipy")}
+    head = HEAD.format(**machine, python=platform.python_version(), **versions)
     parts = [f"<!-- {name} -->\n{sections[name].strip()}\n" for name in BENCHMARKS if name in sections]
     PAGE.write_text("\n".join([head, *parts]), "utf-8")
 

@@ -7,7 +7,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from planning import RUN, cost
+from processes import ITEMDIF, cost_of
 from threadpoolctl import threadpool_limits
 
 from itemdif.study.load import load_study
@@ -42,7 +42,7 @@ def run_in_new_project(targets, plain_script=False):
             later_rules = rest[rest.index("\n\n") :]
             rules.write_text(start + '    script:\n        "../scripts/simulate.py"' + later_rules)
             Path("workflow/scripts/simulate.py").write_text(SCRIPT)
-        return cost(*RUN, *PAPERS, "--replications", "1", "--cores", "1", "--", *targets)[0]
+        return cost_of(*ITEMDIF, "run", *PAPERS, "--replications", "1", "--cores", "1", "--", *targets).cpu_seconds
 
 
 def one_more_replication():
