@@ -25,6 +25,28 @@ def bootstrap(tmp_path):
     return module
 
 
+def holds(requirement, platform, machine):
+    return not requirement.marker or requirement.marker.evaluate(
+        {"sys_platform": platform, "platform_machine": machine}
+    )
+
+
+def versions_pinned(platform, machine):
+    lines = (ROOT / "constraints.txt").read_text().splitlines()
+    pins = [Requirement(line) for line in lines if not line.startswith("#")]
+    pins = [(pin.name.lower(), str(pin.specifier).removeprefix("==")) for pin in pins if holds(pin, platform, machine)]
+    assert len(dict(pins)) == len(pins)
+    return dict(pins)
+
+
+@pytest.mark.parametrize("machine", [("linux", "x86_64"), ("darwin", "arm64"), ("darwin", "x86_64")])
+def test_the_pins_meet_the_requirements(machine):
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    wanted, pins = [each for each in map(Requirement, listed) if holds(each, *machine)], versions_pinned(*machine)
+
+    assert [str(each) for each in wanted if pins[each.name] not in each.specifier] == []
+
+
 def test_pip_asks_for_no_exact_version_and_leaves_a_users_xgboost():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
 
@@ -35,7 +57,7 @@ def test_pip_asks_for_no_exact_version_and_leaves_a_users_xgboost():
 @pytest.mark.parametrize(("platform", "build"), [("linux", "xgboost-cpu"), ("darwin", "xgboost")])
 def test_bootstrap_takes_the_small_xgboost_at_the_version_that_conda_gets(platform, build, bootstrap, monkeypatch):
     monkeypatch.setattr(sys, "platform", platform)
-    pins = dict(line.split("==") for line in (ROOT / "constraints.txt").read_text().splitlines() if "==" in line)
+    pins = versions_pinned(platform, "x86_64")
 
     assert [Requirement(text).name for text in bootstrap.requirements() if "xgboost" in text] == [build]
     assert f"py-xgboost={pins[build]}=" in (ROOT / "environment.yml").read_text()
