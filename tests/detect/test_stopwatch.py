@@ -11,6 +11,7 @@ from itemdif.errors import FitError
 def spend(monkeypatch):
     spent = []
     monkeypatch.setattr(stopwatch.time, "process_time", lambda: sum(spent))
+    monkeypatch.setattr(stopwatch.COMPILING, "seconds", 0.0)
     return spent.append
 
 
