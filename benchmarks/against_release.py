@@ -13,11 +13,13 @@ from processes import ITEMDIF, ONE_THREAD, cost_of
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "3bd6ed1"
 ROUNDS = 3
+# Both versions give their workers these. Without them the release loses time to page faults.
+AS_IN_A_STUDY = ONE_THREAD | {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 REPLICATIONS = """
-from workloads import ALL_METHODS, PAPER_METHODS, conditions, cpu_seconds, draw, replication
+from workloads import ALL_METHODS, conditions, cpu_seconds, draw, replication
 data_sets = [draw(seed, **condition) for seed, condition in enumerate(conditions())]
-for responses in data_sets:  # A first pass is slower, most of all in the release.
-    replication(responses, PAPER_METHODS)
+for responses in data_sets:  # A first pass is slower.
+    replication(responses, ALL_METHODS)
 print(cpu_seconds(lambda: [replication(each, ALL_METHODS) for each in data_sets]) / len(data_sets))
 """
 
@@ -27,7 +29,7 @@ def python_path(tree):
 
 
 def replication_seconds(tree):
-    command, environment = [sys.executable, "-c", REPLICATIONS], ONE_THREAD | {"PYTHONPATH": python_path(tree)}
+    command, environment = [sys.executable, "-c", REPLICATIONS], AS_IN_A_STUDY | {"PYTHONPATH": python_path(tree)}
     return float(subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout)
 
 
