@@ -7,7 +7,7 @@ studies:
   - realism
   - survey
   # `arena` ranks every method in about two hours of CPU time. Run it by name.
-  # `general` retrains our magnitude model in about half an hour of CPU time. Run it by name.
+  # `general` retrains our magnitude model in about ten minutes of CPU time. Run it by name.
 
 # A number here overrides the replications of every study, for a quick look.
 replications:

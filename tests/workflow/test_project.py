@@ -55,7 +55,8 @@ def test_the_snapshot_holds_only_current_tables_png_figures_and_a_page_that_link
     snapshot.mkdir(parents=True)
     (snapshot / "gone.csv").touch()
 
-    finished.run("run", "tiny.yaml", "--replications", 1, "--", "snapshot", status=1)
+    refusal = finished.run("run", "tiny.yaml", "--replications", 1, "--", "snapshot", status=1)
+    assert "of a full run" in refusal and "Traceback" not in refusal
     finished.run("run", "tiny.yaml", "--", "snapshot")
 
     assert {path.suffix for path in snapshot.rglob("*.*")} == {".csv", ".png", ".html"}

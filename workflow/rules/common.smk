@@ -82,8 +82,9 @@ def results(wildcards):
 
 
 def full_results(wildcards):
-    if config.get("replications"):
-        raise WorkflowError("A snapshot is of a full run. Leave out the override of replications.")
+    with without_traceback(2):
+        if config.get("replications"):
+            raise InputError("A snapshot is of a full run. Leave out the override of replications.")
     return results(wildcards)
 
 
