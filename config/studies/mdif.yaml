@@ -51,4 +51,4 @@ magnitude:
 report:
   layout: mdif_paper
 
-resources: {mem_mb: 600, seconds_per_replication: 0.01}
+resources: {mem_mb: 1000, seconds_per_replication: 0.01}

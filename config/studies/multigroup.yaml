@@ -69,4 +69,4 @@ decisions:
 report:
   layout: multigroup_paper
 
-resources: {mem_mb: 600, seconds_per_replication: 0.3}
+resources: {mem_mb: 1000, seconds_per_replication: 0.3}

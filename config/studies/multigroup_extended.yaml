@@ -64,4 +64,4 @@ decisions:
 report:
   x: pattern
 
-resources: {mem_mb: 600, seconds_per_replication: 0.3}
+resources: {mem_mb: 1000, seconds_per_replication: 0.3}

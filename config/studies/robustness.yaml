@@ -78,4 +78,4 @@ decisions:
 report:
   ours: [score, rmsd_simulated]
 
-resources: {mem_mb: 600, seconds_per_replication: 1}
+resources: {mem_mb: 1000, seconds_per_replication: 1}

@@ -51,4 +51,4 @@ decisions:
 report:
   ours: [score, mdif]
 
-resources: {mem_mb: 600, seconds_per_replication: 0.5}
+resources: {mem_mb: 1000, seconds_per_replication: 0.5}

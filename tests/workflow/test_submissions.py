@@ -70,7 +70,7 @@ def test_a_slow_suite_asks_for_its_own_resources_in_submissions_of_its_own(clust
     groups = [
         re.findall(r"mem_mb=(\d+).*runtime=(\d+)", text.split("\nrule ")[0]) for text in output.split("Group job ")
     ]
-    assert sorted(groups[1:]) == [[("3000", "121")]] * 2 + [[("3000", "241")]] * 2 + [[("600", "1")] * 4]
+    assert sorted(groups[1:]) == [[("3000", "121")]] * 2 + [[("3000", "241")]] * 2 + [[("1000", "1")] * 4]
 
 
 def test_no_other_profile_sends_a_plain_run_to_a_cluster(cluster):

@@ -141,9 +141,9 @@ def job_priority(wildcards):
 
 def summary_memory(wildcards, input):
     """A block is read whole, and its rows take up to 40 times the room of their file."""
-    return 1000 + 50 * int(max(input.size_files_mb))
+    return 1200 + 50 * int(max(input.size_files_mb))
 
 
 def model_memory(wildcards, input):
     """The rows are held about four times over: as read, as joined, and in XGBoost's own form."""
-    return 600 + 5 * int(input.size_mb)
+    return 1000 + 5 * int(input.size_mb)

@@ -165,7 +165,7 @@ class RuleSettings(_Section):
 class Resources(_Section):
     """What a simulation job asks of a cluster."""
 
-    mem_mb: int = Field(600, ge=1, description="Megabytes for one job: at least the peak that its log gives.")
+    mem_mb: int = Field(1000, ge=1, description="Megabytes for one job: at least the peak that its log gives.")
     seconds_per_replication: float = Field(
         1.0, gt=0, description="The time of the slowest cell, in the suites that state none of their own."
     )
