@@ -27,7 +27,7 @@ BENCHMARKS = (
 )
 HEAD = """# Performance
 
-`python benchmarks/run.py` rebuilds this page in about an hour and a half, and `python benchmarks/run.py scaling` one
+`python benchmarks/run.py` rebuilds this page in about 45 minutes, and `python benchmarks/run.py scaling` one
 part of it. It needs `pip install mirt==1.2.0`, and `Rscript` with TAM and mirt (conda-forge: `r-tam`, `r-mirt`).
 Every ratio is of times taken side by side. [Methods](methods.md#estimation) says where the speed comes from.
 

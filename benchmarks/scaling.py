@@ -50,5 +50,8 @@ data sets, and memory is the peak of the arrays.
 |--:|--:|--:|--:|--:|--:|
 {table}
 
+The items cost more than their share because the paper's anchors need the cross-product information, which is
+[kept whole](methods.md#covariance) up to about this size. For `analyze`, see [long tests](#long-tests-in-many-groups).
+
 A whole job of 100 replications with 15 groups peaks at {megabytes:.0f} MB, interpreter included.
 """
