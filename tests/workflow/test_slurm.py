@@ -119,7 +119,7 @@ def test_a_controller_in_a_batch_job_outlasts_a_cancelled_job_and_a_lack_of_memo
     assert f"Slurm job {cancelled} was cancelled." in output
     assert "ran out of memory. What it left unfinished is submitted again, with 1000 MB" in output
     # Two suites and their retries, then summarize and render.
-    assert sorted(memory for _, _, memory, _ in jobs[1:]) == ["1000M"] * 3 + ["500M", "600M", "600M"]
+    assert sorted(memory for _, _, memory, _ in jobs[1:]) == ["1000M"] * 4 + ["1200M", "500M"]
     assert finished_before and finished_before.items() <= project.simulated().items()
 
     project.run("run", "a, b.yaml", "--directory", "local")
