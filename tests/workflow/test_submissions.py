@@ -24,7 +24,7 @@ FAULT = """def mine(analysis):
     if list(pathlib.Path("results").glob("**/*.parquet")):
         if os.path.exists("fault"):
             open("absent")
-        if "--mem 600" in pathlib.Path("submitted").read_text().splitlines()[-1]:
+        if "--mem 1000" in pathlib.Path("submitted").read_text().splitlines()[-1]:
             raise MemoryError
 """
 ON_SLURM = ("--profile", "slurm", "--")
@@ -56,7 +56,7 @@ def test_an_error_keeps_the_finished_block_and_only_a_lack_of_memory_is_retried(
 
     (cluster.path / "fault").unlink()
     cluster.run(*run)
-    assert re.findall(r"--mem (\d+)", (cluster.path / "submitted").read_text()) == ["600", "600", "1200", "1000"]
+    assert re.findall(r"--mem (\d+)", (cluster.path / "submitted").read_text()) == ["1000", "1000", "2000", "1200"]
     assert first.items() <= cluster.simulated().items()
     assert cluster.rates() == unbroken.rates()
 
@@ -70,7 +70,7 @@ def test_a_slow_suite_asks_for_its_own_resources_in_submissions_of_its_own(clust
     groups = [
         re.findall(r"mem_mb=(\d+).*runtime=(\d+)", text.split("\nrule ")[0]) for text in output.split("Group job ")
     ]
-    assert sorted(groups[1:]) == [[("3000", "121")]] * 2 + [[("3000", "241")]] * 2 + [[("1000", "1")] * 4]
+    assert sorted(groups[1:]) == [[("1000", "1")] * 4] + [[("3000", "121")]] * 2 + [[("3000", "241")]] * 2
 
 
 def test_no_other_profile_sends_a_plain_run_to_a_cluster(cluster):
